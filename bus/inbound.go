@@ -1,0 +1,57 @@
+package bus
+
+import "github.com/clawgate/clawgate/store"
+
+// The bus speaks in the store's rows, and names them here so that channels need no other import.
+type (
+	// PersonID is [store.PersonID].
+	PersonID = store.PersonID
+	// MessageID is [store.MessageID].
+	MessageID = store.MessageID
+	// Message is [store.Message].
+	Message = store.Message
+	// Quote is [store.Quote].
+	Quote = store.Quote
+	// Attachment is [store.Attachment].
+	Attachment = store.Attachment
+	// Button is [store.Button].
+	Button = store.Button
+	// File is [store.File].
+	File = store.File
+)
+
+// A Place is where a conversation happens.
+type Place struct {
+	Channel string
+	// Chat is the platform's id for a group. For a direct chat it is the
+	// person's user id, so that anyone can be reached knowing only who they are.
+	Chat   string
+	Direct bool
+	// Thread is a topic that has a conversation of its own, or empty.
+	Thread string
+}
+
+// A Sender is whoever caused an [Inbound].
+type Sender struct {
+	// ID is the platform's user id. Someone who writes in the name of a chat
+	// has that chat's id, and is Anonymous.
+	ID   string
+	Name string
+	// Anonymous senders can be many people, so they never decide an approval.
+	Anonymous bool
+}
+
+// An Inbound is one event from a channel: a message, or the press of a button.
+type Inbound struct {
+	// Key is the same whenever the platform delivers this event, and differs
+	// from that of every other event on the channel. Empty means never repeated.
+	Key     string
+	Place   Place
+	Sender  Sender
+	Message Message
+	// Press is the Data of a pressed [Button]. With it, Message is empty.
+	Press string
+}
+
+// Person identifies the sender across channels.
+func (in Inbound) Person() PersonID { return PersonID(in.Place.Channel + ":" + in.Sender.ID) }

@@ -1,0 +1,54 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Literal returns Markdown that shows s as it is, on one line.
+func Literal(s string) string {
+	var b strings.Builder
+	for _, r := range Visible(strings.Join(strings.Fields(s), " ")) {
+		if strings.ContainsRune("\\`*_[]<>()#+-=|~&!.", r) {
+			b.WriteByte('\\')
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+// CodeBlock returns a Markdown code block that shows s as it is. The fence is
+// longer than any run of backticks in s, so s cannot close it.
+func CodeBlock(s string) string {
+	longest, run := 2, 0
+	for i := range len(s) {
+		if run++; s[i] != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + "\n" + Visible(s) + "\n" + fence
+}
+
+// Visible spells out the characters with which text can hide or reorder what a
+// reader sees: terminal escapes, carriage returns and bidirectional controls.
+func Visible(s string) string {
+	if !strings.ContainsFunc(s, hides) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if hides(r) {
+			fmt.Fprintf(&b, "<U+%04X>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func hides(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r)
+}

@@ -1,0 +1,55 @@
+package store
+
+import "time"
+
+// A PersonID names a sender as "channel:user id". Display names never identify anyone.
+type PersonID string
+
+// A MessageID is a platform's id for a message, unique within its chat.
+type MessageID string
+
+// A Message is what a person sent.
+type Message struct {
+	ID   MessageID `json:"id,omitempty"`
+	Text string    `json:"text,omitempty"`
+	// SentAt is the platform's time for the message, which can be long before it arrives.
+	SentAt time.Time `json:"sent_at"`
+	// Quote is the earlier message, or the part of it, that this one replies to.
+	Quote *Quote `json:"quote,omitempty"`
+	// ForwardedFrom names the author of a forwarded message. Such text is never a command.
+	ForwardedFrom string       `json:"forwarded_from,omitempty"`
+	Attachments   []Attachment `json:"attachments,omitempty"`
+	// Album is shared by messages that were sent as one and arrive one by one.
+	Album string `json:"album,omitempty"`
+	// Overheard marks a group message that is not addressed to the bot.
+	Overheard bool `json:"overheard,omitempty"`
+}
+
+// A Quote is the message that another one replies to.
+type Quote struct {
+	ID     MessageID `json:"id,omitempty"`
+	Author string    `json:"author,omitempty"` // a display name; empty for the bot itself
+	Text   string    `json:"text,omitempty"`
+}
+
+// An Attachment refers to a file that is still on the platform. All but Ref
+// is the sender's claim.
+type Attachment struct {
+	Ref       string `json:"ref"` // opaque to all but the channel; never a URL with a token
+	Name      string `json:"name"`
+	MediaType string `json:"media_type,omitempty"`
+}
+
+// A Button is one choice under a prompt.
+type Button struct {
+	Label string `json:"label"`
+	// Data comes back with a press. It is at most 32 bytes of ASCII.
+	Data string `json:"data"`
+}
+
+// A File is a private copy of a file, taken for delivery.
+type File struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+	Size int64  `json:"size"`
+}
