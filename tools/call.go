@@ -1,0 +1,98 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/clawgate/clawgate/internal/secret"
+)
+
+// Timeout is how long a tool may run, unless it has its own limit.
+const Timeout = 300 * time.Second
+
+// An Env is what a handler is given beside its arguments.
+type Env struct {
+	Scope
+	// Mask is for a handler that cuts text, which must hide secrets first.
+	// Whole results are masked by [Call.Run].
+	Mask secret.Masker
+}
+
+// A Call is a tool with checked arguments, ready to be judged and run.
+type Call struct {
+	Tool  *Tool
+	Paths []Access // one for each path parameter
+
+	env  Env
+	args any // a pointer to the tool's argument struct
+}
+
+// An Argument is a parameter's value as an approver reads it.
+type Argument struct{ Name, Value string }
+
+// Arguments returns the effective value of every parameter, offered or not, in
+// schema order. Strings are raw, and paths are resolved. Two calls of a tool
+// with equal Arguments ask for the same thing.
+func (c *Call) Arguments() []Argument {
+	params, args := c.Tool.signature(), reflect.ValueOf(c.args).Elem()
+	arguments := make([]Argument, len(params))
+	for i, p := range params {
+		format := "%v"
+		if p.kind.Kind() == reflect.Slice && p.kind.Elem().Kind() == reflect.String {
+			format = "%q"
+		}
+		arguments[i] = Argument{p.name, fmt.Sprintf(format, args.FieldByIndex(p.index).Interface())}
+	}
+	return arguments
+}
+
+// OnHost reports whether the call runs a program on the host.
+func (c *Call) OnHost() bool { return c.Tool.Reach == Host }
+
+// Writes reports whether the call may change files.
+func (c *Call) Writes() bool {
+	return c.Tool.Reach == Anything || c.OnHost() ||
+		slices.ContainsFunc(c.Paths, func(a Access) bool { return a.Write })
+}
+
+// Run carries out the call; the policy is the caller's to check. An error, a
+// timeout or a panic is a failed result. The text is never empty, is valid
+// UTF-8, holds no secret and, unless final, is at most [MaxResult] characters.
+func (c *Call) Run(ctx context.Context) Result {
+	if !c.Tool.OwnTimeout {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, Timeout)
+		defer cancel()
+	}
+	result, err := c.handle(ctx)
+	if err != nil {
+		switch {
+		case errors.Is(ctx.Err(), context.DeadlineExceeded):
+			err = fmt.Errorf("%s ran out of time; ask for less at once", c.Tool.Name)
+		case ctx.Err() != nil:
+			err = fmt.Errorf("%s was stopped before it finished", c.Tool.Name)
+		}
+		result = Result{Text: "Error: " + err.Error(), Failed: true}
+	}
+	return c.env.finish(result)
+}
+
+func (c *Call) handle(ctx context.Context) (result Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("tool panicked", "tool", c.Tool.Name,
+				"cause", c.env.Mask.Hide(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			err = fmt.Errorf("%s hit an internal fault, and may have done part of its work", c.Tool.Name)
+		}
+	}()
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	return c.Tool.handle(ctx, c.env, c.args)
+}

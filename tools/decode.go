@@ -1,0 +1,133 @@
+package tools
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// decode sets the fields of args from a JSON object. It forgives the slips of
+// models whose meaning is clear, and refuses everything else.
+func (s signature) decode(arguments string, args reflect.Value) error {
+	object, err := parseObject(arguments)
+	if err != nil {
+		return err
+	}
+	given := make([]any, len(s))
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		value := object[key]
+		if value == nil {
+			continue
+		}
+		i := slices.IndexFunc(s, func(p parameter) bool { return slices.Contains(p.spellings, fold(key)) })
+		switch {
+		case i < 0:
+			return fmt.Errorf("it has no parameter %q, only %s", key, s)
+		case given[i] != nil && !reflect.DeepEqual(given[i], value):
+			return fmt.Errorf("%s is given twice, with different values", s[i].name)
+		}
+		given[i] = value
+	}
+	for i, p := range s {
+		switch {
+		case given[i] == nil && p.required:
+			return fmt.Errorf("%s is required", p.name)
+		case given[i] == nil, given[i] == "" && !p.required:
+			continue
+		}
+		if err := assign(args.FieldByIndex(p.index), given[i]); err != nil {
+			return fmt.Errorf("%s %w", p.name, err)
+		}
+	}
+	return nil
+}
+
+func parseObject(arguments string) (map[string]any, error) {
+	if strings.TrimSpace(arguments) == "" {
+		return nil, nil
+	}
+	value, err := parseJSON(arguments)
+	if encodedTwice, ok := value.(string); ok {
+		value, err = parseJSON(encodedTwice)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errors.New("the arguments end before the JSON does; if they were too long, do the work in smaller calls")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the arguments are not valid JSON: %w", err)
+	}
+	object, ok := value.(map[string]any)
+	if !ok && value != nil {
+		return nil, errors.New("the arguments must be a JSON object")
+	}
+	return object, nil
+}
+
+// parseJSON keeps numbers as they were written.
+func parseJSON(s string) (any, error) {
+	decoder := json.NewDecoder(strings.NewReader(s))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(s[decoder.InputOffset():]) != "" {
+		return nil, errors.New("more text follows the first value")
+	}
+	return value, nil
+}
+
+// assign stores a JSON value in field. Its error continues a sentence that
+// starts with the parameter's name.
+func assign(field reflect.Value, value any) error {
+	switch field.Kind() {
+	case reflect.String:
+		switch value.(type) {
+		case string, json.Number, bool:
+			field.SetString(fmt.Sprint(value))
+		default:
+			return errors.New("must be a string")
+		}
+	case reflect.Bool:
+		b, err := strconv.ParseBool(fmt.Sprint(value))
+		if err != nil {
+			return errors.New("must be true or false")
+		}
+		field.SetBool(b)
+	case reflect.Int:
+		n, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
+		if err != nil || n != math.Trunc(n) || math.Abs(n) > math.MaxInt32 {
+			return fmt.Errorf("must be a whole number, at most %d", math.MaxInt32)
+		}
+		field.SetInt(int64(n))
+	case reflect.Slice:
+		return assignList(field, value)
+	default:
+		return fmt.Errorf("is of type %s, which tools cannot take", field.Type())
+	}
+	return nil
+}
+
+func assignList(field reflect.Value, value any) error {
+	if encoded, ok := value.(string); ok {
+		value, _ = parseJSON(encoded) // what does not parse is not a list either
+	}
+	items, ok := value.([]any)
+	if !ok {
+		return errors.New("must be an array")
+	}
+	field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := assign(field.Index(i), item); err != nil {
+			return fmt.Errorf("item %d %w", i+1, err)
+		}
+	}
+	return nil
+}

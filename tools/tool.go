@@ -1,0 +1,111 @@
+// Package tools turns a model's request into a checked call, and the call into
+// text that is safe to store and to show.
+//
+// [Registry.Prepare] changes nothing, so a call can be judged, shown to an
+// approver and prepared again after a pause. [Call.Run] is the only way to a
+// handler. Whatever a tool wants from the conversation, such as a question
+// asked or a file sent, comes back in its [Result] for the loop to commit.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"sync"
+)
+
+// A Scope is where a call takes place. Its paths are absolute.
+type Scope struct {
+	Workspace string // has no symlinks; made when a tool first needs it
+	WorkDir   string // relative paths start here; it may have been deleted
+	Spool     string // an existing private folder for copies of files to send
+}
+
+// Reach says what a tool can affect, which is what policies judge.
+type Reach int
+
+const (
+	// Anything is the zero Reach, so a tool that declares none needs an admin.
+	Anything Reach = iota
+	// Host tools run a program on the gateway's machine.
+	Host
+	// Local tools touch only their path arguments and their own conversation.
+	Local
+	// Dialog tools only speak to the requester.
+	Dialog
+)
+
+// A Tool is something that the model can call. Make one with [New].
+type Tool struct {
+	Name        string
+	Description string
+	Aliases     []string // other names that it answers to
+	Hidden      bool     // accepted, but not offered to the model
+	Replayable  bool     // read-only or idempotent, so it may run again after a crash
+	OwnTimeout  bool     // it limits its own time, in place of [Timeout]
+	Reach       Reach
+
+	signature func() signature
+	schema    func() json.RawMessage
+	newArgs   func() any // a pointer to a copy of the defaults
+	handle    func(ctx context.Context, env Env, args any) (Result, error)
+}
+
+// New completes t with a handler, whose error becomes a failed result and so is
+// written for the model. The handler must return soon after ctx ends.
+//
+// The fields of the struct A are the parameters, and defaults holds the values
+// of those left out. Fields of type [ReadPath] and [WritePath] are resolved and
+// reported to the policy. *A may be a [Normalizer]. The field tags are:
+//
+//	json:"name,omitempty"  the name; without omitempty, the parameter is required
+//	jsonschema:"text"      a description
+//	alias:"one,two"        other names that it answers to
+//	offer:"no"             accepted, but left out of the schema
+func New[A any](t Tool, defaults A, handle func(context.Context, Env, A) (Result, error)) *Tool {
+	t.Description = strings.Join(strings.Fields(t.Description), " ")
+	t.signature = sync.OnceValue(func() signature { return signatureOf(reflect.TypeFor[A]()) })
+	t.schema = sync.OnceValue(func() json.RawMessage { return schemaOf(reflect.TypeFor[A](), t.signature()) })
+	t.newArgs = func() any { return new(defaults) }
+	t.handle = func(ctx context.Context, env Env, args any) (Result, error) {
+		return handle(ctx, env, *args.(*A))
+	}
+	return &t
+}
+
+// A Normalizer is an argument struct with rules beyond its types.
+type Normalizer interface {
+	// Normalize refuses bad arguments and rewrites the rest to what will take
+	// effect. It is called before paths are resolved, and has no side effects.
+	Normalize() error
+}
+
+// Schema returns the JSON Schema of the offered parameters. Do not modify it.
+func (t *Tool) Schema() json.RawMessage { return t.schema() }
+
+// A Result is a call's text for the model, and its effects for the loop to commit.
+type Result struct {
+	Text     string
+	Failed   bool
+	Question *Question // pause and ask this; the answer replaces Text
+	File     *File     // send this to the chat
+	WorkDir  string    // if set, the conversation's working directory from now on
+	Final    bool      // Text is the turn's answer, and is never cut
+}
+
+// A Question is something that the model needs a person to answer.
+type Question struct {
+	Text        string
+	Reason      string
+	RequiredFor string
+	Options     []string
+}
+
+// A File is an attachment for the chat.
+type File struct {
+	Name    string
+	Path    string // a synced copy in [Scope.Spool], which the caller now owns
+	Caption string
+	Size    int64
+}
