@@ -1,0 +1,117 @@
+// Package model is a strict, scriptable stand-in for an OpenAI-compatible chat
+// completions server. It refuses the requests that real providers refuse, and
+// can answer in each of their styles and fail in each of their ways.
+package model
+
+import (
+	"crypto/rand"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Server answers POST …/chat/completions from a script. It is safe for concurrent use.
+type Server struct {
+	mu       sync.Mutex
+	script   func(Request) Reply
+	rules    Rules
+	requests []Request
+	refusals []string
+	issued   map[string]issue // by call id
+}
+
+// An issue is what was handed out with a call and has to come back with it.
+type issue struct {
+	reasoning string
+	first     bool // of its message, and so signed
+}
+
+// New returns a server that answers each well-formed request with what script
+// returns. The script runs concurrently for concurrent requests, and may block.
+func New(script func(Request) Reply) *Server {
+	return &Server{script: script, issued: map[string]issue{}}
+}
+
+// Script replaces the script.
+func (s *Server) Script(script func(Request) Reply) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script = script
+}
+
+// Enforce sets the rules that apply beyond those of every provider, and returns s.
+func (s *Server) Enforce(rules Rules) *Server {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rules = rules
+	return s
+}
+
+// Requests returns all requests so far, refused ones included, in order of arrival.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+// Refusals says why requests were refused as malformed. A wrong key and an
+// overflowing prompt are not malformed.
+func (s *Server) Refusals() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.refusals)
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
+		writeError(w, Reply{Status: http.StatusNotFound, Error: "no such route: " + r.URL.Path})
+		return
+	}
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return // the client has gone
+	}
+	req, malformed := parseRequest(body, r.Header)
+	script, rules := s.admit(req, malformed)
+	reply := script(req)
+	reply.Calls = s.issue(reply)
+	out := &response{w: w, ctx: r.Context(), req: req, reply: reply, signed: rules.Signatures}
+	out.send()
+}
+
+// admit records req and returns what answers it: the script, or a refusal.
+func (s *Server) admit(req Request, malformed error) (func(Request) Reply, Rules) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = append(s.requests, req)
+	if malformed == nil {
+		malformed = s.rules.check(req, s.issued)
+	}
+	switch {
+	case s.rules.Key != "" && req.Header.Get("Authorization") != "Bearer "+s.rules.Key:
+		given := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
+		return Replies(Reply{Status: http.StatusUnauthorized, Error: "Incorrect API key provided: " + given}), s.rules
+	case malformed != nil:
+		s.refusals = append(s.refusals, malformed.Error())
+		return Replies(Reply{Status: http.StatusBadRequest, Error: malformed.Error()}), s.rules
+	case s.rules.Window > 0 && req.Tokens() > s.rules.Window:
+		return Replies(s.rules.Overflow.Reply(req.Tokens(), s.rules.Window)), s.rules
+	}
+	return s.script, s.rules
+}
+
+// issue returns the reply's calls, each with an id.
+func (s *Server) issue(reply Reply) []Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	calls := slices.Clone(reply.Calls)
+	for i := range calls {
+		if calls[i].ID == "" {
+			calls[i].ID = "call_" + rand.Text()[:12]
+		}
+		s.issued[calls[i].ID] = issue{reasoning: reply.Reasoning, first: i == 0}
+	}
+	return calls
+}
