@@ -1,25 +1,5 @@
 package bus
 
-import "github.com/clawgate/clawgate/store"
-
-// The bus speaks in the store's rows, and names them here so that channels need no other import.
-type (
-	// PersonID is [store.PersonID].
-	PersonID = store.PersonID
-	// MessageID is [store.MessageID].
-	MessageID = store.MessageID
-	// Message is [store.Message].
-	Message = store.Message
-	// Quote is [store.Quote].
-	Quote = store.Quote
-	// Attachment is [store.Attachment].
-	Attachment = store.Attachment
-	// Button is [store.Button].
-	Button = store.Button
-	// File is [store.File].
-	File = store.File
-)
-
 // A Place is where a conversation happens.
 type Place struct {
 	Channel string

@@ -1,9 +1,18 @@
 package store
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A PersonID names a sender as "channel:user id". Display names never identify anyone.
 type PersonID string
+
+// Split returns the person's channel, and their user id there.
+func (p PersonID) Split() (channel, user string) {
+	channel, user, _ = strings.Cut(string(p), ":")
+	return channel, user
+}
 
 // A MessageID is a platform's id for a message, unique within its chat.
 type MessageID string

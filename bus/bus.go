@@ -1,0 +1,127 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+// Config sets up a [Bus].
+type Config struct {
+	// MaxRunning bounds the tasks that run at once.
+	MaxRunning int
+	// Admins are sent a copy of each approval that its requester may not decide.
+	Admins []PersonID
+	// Operator is an admin at the gateway's own terminal, who is sent no copies.
+	Operator PersonID
+	// Spool is the folder of the files that wait in the outbox.
+	Spool string
+}
+
+// A Port is where a channel meets the bus. Wake and Observe are called from
+// many goroutines, some of them inside a commit, and must not block.
+type Port interface {
+	// Wake says that a chat has new outbounds.
+	Wake(chat ChatID)
+	// Observe reports the progress of the channel's runs, in order for each run.
+	Observe(event Event)
+	// Open downloads an attachment that the channel received.
+	Open(ctx context.Context, attachment Attachment) (io.ReadCloser, error)
+}
+
+// A Bus connects channels to a [Worker]. Attach its ports and register its
+// commands before anything else uses it.
+type Bus struct {
+	config   Config
+	store    *store.Store
+	log      *slog.Logger
+	ports    map[string]Port
+	commands []Command
+	slots    *slots
+	rearm    chan struct{} // tells the timer that a row may be due sooner
+
+	// Run sets these before it opens the first slot.
+	worker   Worker
+	lifetime context.Context
+	working  sync.WaitGroup
+
+	mu      sync.Mutex
+	running map[store.TaskID]*Run
+}
+
+// New returns a bus that accepts events at once, and runs tasks during [Bus.Run].
+func New(s *store.Store, config Config, log *slog.Logger) *Bus {
+	b := &Bus{
+		config: config, store: s, log: log,
+		ports:   map[string]Port{},
+		slots:   newSlots(),
+		rearm:   make(chan struct{}, 1),
+		running: map[store.TaskID]*Run{},
+	}
+	b.Register(b.builtinCommands()...)
+	return b
+}
+
+// Attach joins a channel to the bus. The tasks of a channel that is not attached wait.
+func (b *Bus) Attach(channel string, port Port) { b.ports[channel] = port }
+
+// Run gives tasks to worker, and keeps time, until ctx ends. It begins with the
+// tasks that the last process left, and returns once every run has stopped.
+func (b *Bus) Run(ctx context.Context, worker Worker) error {
+	ctx, stop := context.WithCancel(ctx)
+	b.worker, b.lifetime = worker, ctx
+	defer func() {
+		stop()
+		// A commit that is under way can still start a run; this write waits for it.
+		_ = b.store.Write(func(*store.Tx) error { return nil })
+		b.working.Wait()
+	}()
+	if err := b.recover(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	b.keepTime(ctx)
+	return nil
+}
+
+// IsAdmin reports whether a person is an admin now.
+func (b *Bus) IsAdmin(person PersonID) bool {
+	return person == b.config.Operator || slices.Contains(b.config.Admins, person)
+}
+
+// transact runs change, and then starts whatever tasks it has made ready, in one transaction.
+func (b *Bus) transact(change func(*desk) error) error {
+	return b.store.Write(func(tx *store.Tx) error {
+		d := &desk{Bus: b, tx: tx}
+		if err := change(d); err != nil {
+			return err
+		}
+		// Runs that have ended say so first, so that no preview follows its answer.
+		tx.OnCommit(d.wakePorts)
+		return d.dispatch()
+	})
+}
+
+// persist is transact for a change that must not be dropped: it waits out a
+// storage outage, for as long as ctx lasts. It always makes one attempt.
+func (b *Bus) persist(ctx context.Context, change func(*desk) error) error {
+	pause := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 3 * time.Second}
+	for {
+		err := b.transact(change)
+		if !errors.Is(err, store.ErrUnavailable) {
+			return err
+		}
+		select {
+		case <-time.After(pause.NextBackOff()):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}

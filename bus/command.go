@@ -1,0 +1,94 @@
+package bus
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+// CommandInfo describes a chat command to people.
+type CommandInfo struct {
+	// Name has no slash. Usage shows the arguments, if there are any.
+	Name, Usage, Help string
+}
+
+// A Command is settled during intake, without a model call. Its functions run
+// inside the transaction, so they must be quick.
+type Command struct {
+	CommandInfo
+	// Run returns the reply, in Markdown. An error is the store's, and fails the intake.
+	Run func(*Invocation) (string, error)
+	// Status, if set, returns the feature's lines for /status.
+	Status func(*Invocation) []string
+}
+
+// An Invocation is one use of a [Command].
+type Invocation struct {
+	// Args is what follows the command's name, trimmed.
+	Args    string
+	ByAdmin bool
+	// Conversation may be changed, and then saved with [Invocation.Save].
+	Conversation *store.Conversation
+
+	desk *desk
+	line *line
+	in   Inbound
+}
+
+// Save stores changes to the conversation. They hold from a running task's next step.
+func (call *Invocation) Save() error { return call.desk.tx.SaveConversation(call.Conversation) }
+
+// Register adds chat commands.
+func (b *Bus) Register(commands ...Command) { b.commands = append(b.commands, commands...) }
+
+// Commands describes the chat commands, for a platform's menu.
+func (b *Bus) Commands() []CommandInfo {
+	infos := make([]CommandInfo, len(b.commands))
+	for i, command := range b.commands {
+		infos[i] = command.CommandInfo
+	}
+	return infos
+}
+
+// command runs the command that a message is, if it is one.
+func (d *desk) command(l *line, in Inbound) (bool, error) {
+	name, args := parseCommand(in.Message)
+	i := slices.IndexFunc(d.commands, func(c Command) bool { return c.Name == name })
+	if i < 0 {
+		return false, nil
+	}
+	call := &Invocation{Args: args, ByAdmin: d.fromAdmin(in), Conversation: l.Conversation, desk: d, line: l, in: in}
+	reply, err := d.commands[i].Run(call)
+	if err != nil || reply == "" {
+		return true, err
+	}
+	return true, d.reply(l, in, reply)
+}
+
+// unknownCommand catches a mistyped command. With more words, as in "/tmp is
+// full", the message is for the agent.
+func (d *desk) unknownCommand(l *line, in Inbound) (bool, error) {
+	name, args := parseCommand(in.Message)
+	if name == "" || args != "" {
+		return false, nil
+	}
+	return true, d.reply(l, in, "I do not know the command `/"+name+"`. /help lists the ones that I do.")
+}
+
+// parseCommand returns an empty name if the message does not look like a command.
+func parseCommand(m Message) (name, args string) {
+	name, ok := strings.CutPrefix(strings.TrimSpace(m.Text), "/")
+	if !ok || m.ForwardedFrom != "" {
+		return "", ""
+	}
+	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
+		name, args = name[:end], strings.TrimSpace(name[end:])
+	}
+	name = strings.ToLower(name)
+	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") != "" {
+		return "", ""
+	}
+	return name, args
+}

@@ -1,0 +1,114 @@
+package bus
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+// A desk is the bus inside one transaction. It reads each conversation once, so
+// that everything done in the transaction sees the same tasks.
+type desk struct {
+	*Bus
+	tx    *store.Tx
+	lines []*line
+	owed  []Chat // chats that have been given outbounds
+}
+
+// A line is a conversation with the tasks that are open in it.
+type line struct {
+	*store.Conversation
+	// tasks are in the order of their ids. One that ends stays until the transaction does.
+	tasks []*store.Task
+	// partial says that more tasks may be queued behind these.
+	partial bool
+}
+
+// line returns a conversation by its id.
+func (d *desk) line(id store.ConversationID) (*line, error) {
+	if i := slices.IndexFunc(d.lines, func(l *line) bool { return l.ID == id }); i >= 0 {
+		return d.lines[i], nil
+	}
+	conversation, err := d.tx.Conversation(id)
+	if err != nil {
+		return nil, err
+	}
+	if conversation == nil {
+		return nil, fmt.Errorf("conversation %d does not exist", id)
+	}
+	return d.read(conversation)
+}
+
+// lineAt returns the current conversation at a place, opening one if there is none.
+func (d *desk) lineAt(place Place) (*line, error) {
+	if i := slices.IndexFunc(d.lines, func(l *line) bool { return l.ClosedAt == 0 && l.place() == place }); i >= 0 {
+		return d.lines[i], nil
+	}
+	conversation, err := d.tx.CurrentConversation(place.Channel, place.Chat, place.Thread)
+	if err != nil {
+		return nil, err
+	}
+	if conversation != nil {
+		return d.read(conversation)
+	}
+	chat, err := d.tx.EnsureChat(place.Channel, place.Chat, place.Direct)
+	if err != nil {
+		return nil, err
+	}
+	return d.open(&store.Conversation{Chat: *chat, Thread: place.Thread})
+}
+
+func (d *desk) open(conversation *store.Conversation) (*line, error) {
+	l := &line{Conversation: conversation}
+	d.lines = append(d.lines, l)
+	return l, d.tx.AddConversation(conversation)
+}
+
+func (d *desk) read(conversation *store.Conversation) (*line, error) {
+	l := &line{Conversation: conversation}
+	d.lines = append(d.lines, l)
+	return l, d.readTasks(l)
+}
+
+func (d *desk) readTasks(l *line) (err error) {
+	l.tasks, err = d.tx.OpenTasks(l.ID)
+	slices.SortFunc(l.tasks, func(a, b *store.Task) int { return cmp.Compare(a.ID, b.ID) })
+	l.partial = len(l.where(queued)) == store.QueueWindow
+	return err
+}
+
+// readAllTasks is for the rare change that must see the whole queue.
+func (d *desk) readAllTasks(l *line) (err error) {
+	l.tasks, err = d.tx.AllOpenTasks(l.ID)
+	l.partial = false
+	return err
+}
+
+func (l *line) place() Place { return PlaceOf(l.Chat, l.Thread) }
+
+// PlaceOf returns the place of a thread in a stored chat.
+func PlaceOf(chat Chat, thread string) Place {
+	return Place{Channel: chat.Channel, Chat: chat.Address, Direct: chat.Direct, Thread: thread}
+}
+
+// first returns the oldest task that matches, or nil.
+func (l *line) first(match func(*store.Task) bool) *store.Task {
+	if i := slices.IndexFunc(l.tasks, match); i >= 0 {
+		return l.tasks[i]
+	}
+	return nil
+}
+
+func (l *line) where(match func(*store.Task) bool) []*store.Task {
+	return slices.DeleteFunc(slices.Clone(l.tasks), func(t *store.Task) bool { return !match(t) })
+}
+
+func (l *line) task(id store.TaskID) *store.Task {
+	return l.first(func(t *store.Task) bool { return t.ID == id })
+}
+
+func queued(t *store.Task) bool  { return t.State == store.TaskQueued }
+func running(t *store.Task) bool { return t.State == store.TaskRunning }
+func waiting(t *store.Task) bool { return t.State.Waiting() }

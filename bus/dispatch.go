@@ -1,0 +1,158 @@
+package bus
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+// A Worker carries a run on until it has committed a pause or an end. Its ctx
+// ends when the task is stopped or the gateway shuts down. If it returns while
+// the task is still running, the task fails with a notice.
+type Worker func(ctx context.Context, run *Run) error
+
+// dispatch closes every transaction: it lists the conversations that have become
+// ready, and claims a task for each that a free slot allows. A claim shares the
+// commit of its cause, so a plain turn costs no commit of its own to start.
+func (d *desk) dispatch() error {
+	for _, l := range d.lines {
+		if l.partial {
+			if err := d.readTasks(l); err != nil {
+				return err
+			}
+		}
+		if task := d.next(l); task != nil {
+			d.slots.want(store.Backlog{ConversationID: l.ID, Requester: task.Requester})
+		}
+	}
+	for {
+		ready, ok := d.slots.take()
+		if !ok {
+			return nil
+		}
+		// If the transaction fails, the conversation is as ready as it was.
+		d.tx.OnRollback(func() { d.slots.want(ready) })
+		started, err := d.startNext(ready.ConversationID)
+		if started {
+			d.tx.OnRollback(func() { d.slots.give(1) })
+		} else {
+			d.slots.give(1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (d *desk) startNext(id store.ConversationID) (started bool, err error) {
+	l, err := d.line(id)
+	if err != nil {
+		return false, err
+	}
+	task := d.next(l)
+	if task == nil || d.lifetime.Err() != nil {
+		return false, nil
+	}
+	return true, d.claim(l, task, &Run{release: d.freeSlot})
+}
+
+// next returns the task that a conversation could start now, or nil.
+func (d *desk) next(l *line) *store.Task {
+	task := l.first(queued)
+	if task == nil || task.HeldUntil != 0 || slices.ContainsFunc(l.tasks, running) || d.ports[l.Chat.Channel] == nil {
+		return nil
+	}
+	return task
+}
+
+func (b *Bus) freeSlot() {
+	if b.slots.give(1) {
+		b.logFailure("start a waiting task", b.persist(b.lifetime, func(*desk) error { return nil }))
+	}
+}
+
+// claim gives a task to run, which starts once the transaction is on disk.
+func (d *desk) claim(l *line, task *store.Task, run *Run) error {
+	if err := d.tx.ClaimTask(task); err != nil {
+		return err
+	}
+	run.bus, run.port, run.view = d.Bus, d.ports[l.Chat.Channel], l.viewOf(task)
+	run.source = Event{Task: task.ID, Chat: l.Chat, Thread: l.Thread}
+	d.tx.OnCommit(func() {
+		ctx, cancel := context.WithCancel(d.lifetime)
+		run.cancel = cancel
+		d.mu.Lock()
+		d.running[task.ID] = run
+		d.mu.Unlock()
+		run.Publish(Event{Kind: RunStarted})
+		d.working.Go(func() { run.bus.execute(ctx, run) })
+	})
+	return nil
+}
+
+// leave ends the run of a task that has stopped running, once that is on disk.
+func (d *desk) leave(task *store.Task) {
+	state := task.State
+	d.tx.OnCommit(func() {
+		d.mu.Lock()
+		run := d.running[task.ID]
+		delete(d.running, task.ID)
+		d.mu.Unlock()
+		if run != nil {
+			run.close(state)
+		}
+	})
+}
+
+// execute runs the worker, and sees to it that the task is not left running.
+func (b *Bus) execute(ctx context.Context, run *Run) {
+	defer run.release()
+	cause := b.work(ctx, run)
+	if run.closed() {
+		return
+	}
+	interrupted := b.lifetime.Err() != nil
+	if !interrupted {
+		b.log.Error("a task failed", "task", run.Task.ID, "error", cause)
+	}
+	err := b.persist(b.lifetime, func(d *desk) error {
+		l, task, err := d.leased(run)
+		switch {
+		case task == nil:
+			return err
+		case interrupted:
+			return d.requeue(task)
+		}
+		return d.abort(l, task, store.TaskFailed, "Something went wrong inside the gateway, and this request was not finished. Its log has the cause.")
+	})
+	b.logFailure("close a task", err)
+}
+
+func (b *Bus) work(ctx context.Context, run *Run) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := run.load(); err != nil {
+		return err
+	}
+	return b.worker(ctx, run)
+}
+
+// requeue hands a running task back, to be claimed again.
+func (d *desk) requeue(task *store.Task) error {
+	task.State = store.TaskQueued
+	d.leave(task)
+	return d.tx.SaveTask(task)
+}
+
+// logFailure is for work that has no caller left to tell.
+func (b *Bus) logFailure(doing string, err error) {
+	if err != nil {
+		b.log.Error("could not "+doing, "error", err)
+	}
+}

@@ -1,0 +1,63 @@
+package bus
+
+import "github.com/clawgate/clawgate/store"
+
+// An Event is news of a run. Events are not stored: all that must arrive goes
+// through the outbox, questions, approvals and answers included.
+type Event struct {
+	Kind EventKind `json:"kind"`
+	// Text is a delta, a tool's arguments or result, or the state in which a run ended.
+	Text string `json:"text,omitempty"`
+	Tool string `json:"tool,omitempty"`
+
+	Task   TaskID `json:"task"`
+	Chat   Chat   `json:"-"`
+	Thread string `json:"-"`
+}
+
+// An EventKind says what happened.
+type EventKind string
+
+// The kinds. A task that pauses or is resumed has several runs.
+const (
+	RunStarted EventKind = "run_started"
+	RunEnded   EventKind = "run_ended"
+	// ReplyStarted begins an attempt at a model reply, whose text replaces any that came before.
+	ReplyStarted   EventKind = "reply_started"
+	TextDelta      EventKind = "text"
+	ReasoningDelta EventKind = "reasoning"
+	ToolStarted    EventKind = "tool_started"
+	ToolProgress   EventKind = "tool_progress"
+	ToolResult     EventKind = "tool_result"
+	ToolError      EventKind = "tool_error"
+)
+
+// Publish tells the task's channel of progress. It may be called from any
+// goroutine, and does nothing once the run has ended.
+func (r *Run) Publish(event Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.publish(event)
+}
+
+func (r *Run) publish(event Event) {
+	if !r.ended {
+		event.Task, event.Chat, event.Thread = r.source.Task, r.source.Chat, r.source.Thread
+		r.port.Observe(event)
+	}
+}
+
+// close sends the run's last event and cancels its work.
+func (r *Run) close(state store.TaskState) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.publish(Event{Kind: RunEnded, Text: string(state)})
+	r.ended = true
+	r.cancel()
+}
+
+func (r *Run) closed() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.ended
+}

@@ -1,0 +1,78 @@
+package bus
+
+import (
+	"fmt"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+// Accept stores events from admitted people, in order and in one transaction.
+// After an error none of them is stored, and the platform must offer them again.
+func (b *Bus) Accept(events ...Inbound) error {
+	err := b.transact(func(d *desk) error {
+		for _, in := range events {
+			if err := d.accept(in); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("store a message: %w", err)
+	}
+	return nil
+}
+
+// accept drops a duplicate; settles a press, a command or an answer; or else queues a task.
+func (d *desk) accept(in Inbound) error {
+	if in.Key != "" {
+		if fresh, err := d.tx.NoteInbound(in.Place.Channel, in.Key); err != nil || !fresh {
+			return err
+		}
+	}
+	if in.Press != "" {
+		return d.press(in)
+	}
+	l, err := d.lineAt(in.Place)
+	if err != nil {
+		return err
+	}
+	if err := d.unpark(l); err != nil {
+		return err
+	}
+	for _, settle := range []func(*line, Inbound) (bool, error){d.command, d.answer, d.unknownCommand} {
+		if in.Message.Overheard {
+			break
+		}
+		if settled, err := settle(l, in); err != nil || settled {
+			return err
+		}
+	}
+	if in.Message.Album != "" {
+		return d.collect(l, in)
+	}
+	return d.enqueue(l, in, 0)
+}
+
+func (d *desk) enqueue(l *line, in Inbound, heldUntil store.Instant) error {
+	task := &store.Task{
+		ConversationID: l.ID, Requester: in.Person(), RequesterName: in.Sender.Name,
+		Input: in.Message, State: store.TaskQueued, HeldUntil: heldUntil,
+	}
+	l.tasks = append(l.tasks, task)
+	return d.tx.AddTask(task)
+}
+
+// Move records that a group has a new address. Its history, files and outbox follow it.
+func (b *Bus) Move(channel, from, to string) error {
+	return b.transact(func(d *desk) error { return d.tx.MoveChat(channel, from, to) })
+}
+
+// FormerAddress returns the address that a group had before it moved, or "".
+func (b *Bus) FormerAddress(channel, address string) (string, error) {
+	chat, err := b.store.FindChat(channel, address)
+	if chat == nil {
+		return "", err
+	}
+	return chat.FormerAddress, nil
+}

@@ -1,0 +1,150 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
+)
+
+// An Outbox is the side of the bus from which messages are delivered. Each chat
+// must have one sender at a time. Methods that take a context wait out a storage
+// outage, so that what was sent is not sent again for want of a record.
+type Outbox struct{ bus *Bus }
+
+// Outbox returns the bus's outbox.
+func (b *Bus) Outbox() Outbox { return Outbox{b} }
+
+// Owed returns a channel's chats that have messages waiting.
+func (x Outbox) Owed(channel string) ([]ChatID, error) { return x.bus.store.OwedChats(channel) }
+
+// Next returns the message that a chat is owed first, or nil, and whether more follow.
+func (x Outbox) Next(chat ChatID) (o *Outbound, more bool, err error) {
+	next, err := x.bus.store.NextOutbounds(chat)
+	if len(next) == 0 {
+		return nil, false, err
+	}
+	return next[0], len(next) > 1, nil
+}
+
+// Collect is for a reader who fetches their own messages. It returns all that a
+// place is owed, and whether a task there may yet add more without being answered.
+func (x Outbox) Collect(place Place) (owed []*Outbound, busy bool, err error) {
+	s := x.bus.store
+	conversation, err := s.CurrentConversation(place.Channel, place.Chat, place.Thread)
+	if conversation == nil {
+		return nil, false, err
+	}
+	// Tasks are read first: one that ends in between has its message in the second read.
+	tasks, err := s.OpenTasks(conversation.ID)
+	if err != nil {
+		return nil, false, err
+	}
+	owed, err = s.ThreadOutbounds(conversation.ChatID, place.Thread)
+	return owed, slices.ContainsFunc(tasks, func(t *store.Task) bool { return !waiting(t) }), err
+}
+
+// Amended returns the prompt that an outcome belongs to.
+func (x Outbox) Amended(o *Outbound) (*Outbound, error) { return x.bus.store.Outbound(o.Amends) }
+
+// Advance records that one more part has been sent as message id, and whether it
+// was the last. If the part took over a preview's message, the preview goes with it.
+func (x Outbox) Advance(ctx context.Context, o *Outbound, id MessageID, last bool, replaced *Preview) error {
+	o.PartsSent, o.MessageID, o.Error = o.PartsSent+1, id, ""
+	if last {
+		o.State = store.OutboundSent
+	}
+	return x.save(ctx, o, func(d *desk) error {
+		if replaced == nil {
+			return nil
+		}
+		return d.tx.DeletePreview(replaced)
+	})
+}
+
+// Postpone records that the platform forbids sending to o's chat before a time.
+func (x Outbox) Postpone(ctx context.Context, o *Outbound, until time.Time, cause error) error {
+	o.NotBefore, o.Error = store.Instant(until.UnixMilli()+1), cause.Error()
+	return x.save(ctx, o, nil)
+}
+
+// Park sets a message aside until its chat next writes.
+func (x Outbox) Park(ctx context.Context, o *Outbound, cause error) error {
+	o.State, o.Error = store.OutboundParked, cause.Error()
+	return x.save(ctx, o, nil)
+}
+
+// Fail gives a message up. If it was the agent's, the chat is told why it is missing.
+func (x Outbox) Fail(ctx context.Context, o *Outbound, cause error) error {
+	o.State, o.Error = store.OutboundFailed, cause.Error()
+	return x.save(ctx, o, func(d *desk) error {
+		what := "my message"
+		switch o.Kind {
+		case store.OutboundNotice, store.OutboundFailure, store.OutboundOutcome:
+			return nil
+		case store.OutboundFile:
+			what = "the file " + text.Literal(o.File.Name)
+		}
+		notice := fmt.Sprintf("I could not deliver %s: %s", what, text.Literal(text.Excerpt(o.Error, 200)))
+		return d.post(o.Chat, o.Thread, Outbound{Kind: store.OutboundFailure, Text: notice, ReplyTo: o.ReplyTo})
+	})
+}
+
+func (x Outbox) save(ctx context.Context, o *Outbound, also func(*desk) error) error {
+	err := x.bus.persist(ctx, func(d *desk) error {
+		if err := d.tx.SaveOutbound(o); err != nil || also == nil {
+			return err
+		}
+		return also(d)
+	})
+	if err != nil {
+		return fmt.Errorf("record the delivery of outbound %d: %w", o.ID, err)
+	}
+	if o.File != nil && (o.State == store.OutboundSent || o.State == store.OutboundFailed) {
+		_ = os.Remove(o.File.Path) // sweepSpool finds what is left
+	}
+	return nil
+}
+
+// Previews returns the previews that a channel has left in its chats, oldest first.
+func (x Outbox) Previews(channel string) ([]*Preview, error) { return x.bus.store.Previews(channel) }
+
+// AddPreview records a message that shows an unfinished answer.
+func (x Outbox) AddPreview(ctx context.Context, p *Preview) error {
+	return x.bus.persist(ctx, func(d *desk) error { return d.tx.AddPreview(p) })
+}
+
+// DropPreview records that a preview's message is gone.
+func (x Outbox) DropPreview(ctx context.Context, p *Preview) error {
+	return x.bus.persist(ctx, func(d *desk) error { return d.tx.DeletePreview(p) })
+}
+
+// sweepSpool removes the copies that a crash left without an outbound. Young
+// ones are spared, as their outbound may be about to be stored.
+func (b *Bus) sweepSpool() error {
+	unsent, err := b.store.UnsentFiles()
+	if err != nil {
+		return err
+	}
+	needed := map[string]bool{}
+	for _, o := range unsent {
+		needed[filepath.Base(o.File.Path)] = true
+	}
+	entries, err := os.ReadDir(b.config.Spool)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if info, statErr := entry.Info(); statErr == nil && !needed[entry.Name()] && time.Since(info.ModTime()) > 24*time.Hour {
+			err = errors.Join(err, os.Remove(filepath.Join(b.config.Spool, entry.Name())))
+		}
+	}
+	return err
+}

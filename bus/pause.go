@@ -1,0 +1,183 @@
+package bus
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+// How long a pause waits, from when it is shown.
+const (
+	questionLifetime = 24 * time.Hour
+	approvalLifetime = time.Hour
+)
+
+// pause sets a running task aside until a person answers.
+func (d *desk) pause(l *line, task *store.Task, p store.Pause) error {
+	p.TaskID, p.ConversationID, p.Requester, p.State = task.ID, l.ID, task.Requester, store.PauseHeld
+	if err := d.tx.AddPause(&p); err != nil {
+		return err
+	}
+	task.PauseID, task.Crashes, task.State = p.ID, 0, store.TaskWaitingApproval
+	if p.Kind == store.PauseInput {
+		task.State = store.TaskWaitingInput
+	}
+	d.leave(task)
+	if err := d.tx.SaveTask(task); err != nil {
+		return err
+	}
+	if p.Kind == store.PauseInput {
+		return d.showNextQuestion(l, task.Requester)
+	}
+	return d.show(l, task, &p)
+}
+
+// questions returns the open questions of a conversation whose tasks match.
+func (d *desk) questions(l *line, match func(*store.Task) bool) ([]*store.Pause, error) {
+	var open []*store.Pause
+	for _, task := range l.tasks {
+		if task.State == store.TaskWaitingInput && match(task) {
+			p, err := d.tx.Pause(task.PauseID)
+			if err != nil {
+				return nil, err
+			}
+			if p.DecidedAt == 0 {
+				open = append(open, p)
+			}
+		}
+	}
+	return open, nil
+}
+
+func by(person PersonID) func(*store.Task) bool {
+	return func(t *store.Task) bool { return t.Requester == person }
+}
+
+func shown(p *store.Pause) bool { return p.State == store.PausePending }
+
+// showNextQuestion keeps one question before a person at a time, so that what they type is never ambiguous.
+func (d *desk) showNextQuestion(l *line, person PersonID) error {
+	open, err := d.questions(l, by(person))
+	if err != nil || len(open) == 0 || slices.ContainsFunc(open, shown) {
+		return err
+	}
+	return d.show(l, l.task(open[0].TaskID), open[0])
+}
+
+// show sends a pause's prompt to everyone who must see it, and starts its clock.
+func (d *desk) show(l *line, task *store.Task, p *store.Pause) error {
+	prompt, lifetime := approvalPrompt(p), approvalLifetime
+	if p.Kind == store.PauseInput {
+		prompt, lifetime = questionPrompt(p, l.Chat), questionLifetime
+	}
+	p.State, p.ExpiresAt = store.PausePending, d.tx.Now.Add(lifetime)
+	if _, err := d.tx.MovePause(p, store.PauseHeld); err != nil {
+		return err
+	}
+	d.tx.OnCommit(d.rearmTimer)
+	if err := d.tell(l, task, prompt); err != nil || !p.NeedsAdmin || d.IsAdmin(p.Requester) {
+		return err
+	}
+	for _, admin := range d.config.Admins {
+		channel, user := admin.Split()
+		chat, err := d.tx.EnsureChat(channel, user, true)
+		if err != nil {
+			return err
+		}
+		if err := d.post(*chat, "", prompt); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle stores how a pause ended, and shows that on every copy of its prompt.
+func (d *desk) settle(p *store.Pause, to store.PauseState, deciderName string) error {
+	from := p.State
+	p.State, p.DecidedAt = to, cmp.Or(p.DecidedAt, d.tx.Now)
+	moved, err := d.tx.MovePause(p, from)
+	if err != nil {
+		return err
+	}
+	if !moved {
+		return fmt.Errorf("pause %s changed during its own transaction", p.Code)
+	}
+	copies, err := d.tx.Prompts(p.ID)
+	if err != nil {
+		return err
+	}
+	for _, prompt := range copies {
+		if prompt.State == store.OutboundParked { // never seen, and now never needed
+			prompt.State = store.OutboundFailed
+			err = d.tx.SaveOutbound(prompt)
+		} else {
+			err = d.post(prompt.Chat, prompt.Thread, Outbound{Kind: store.OutboundOutcome, Amends: prompt.ID, Text: outcomeLine(p, deciderName)})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// resume settles a pause and queues its task again.
+func (d *desk) resume(p *store.Pause, to store.PauseState, deciderName string) error {
+	l, err := d.line(p.ConversationID)
+	if err != nil {
+		return err
+	}
+	if err := d.settle(p, to, deciderName); err != nil {
+		return err
+	}
+	task := l.task(p.TaskID)
+	if task == nil || !waiting(task) { // approved earlier, and queued already
+		return nil
+	}
+	task.State = store.TaskQueued
+	if err := d.tx.SaveTask(task); err != nil || p.Kind != store.PauseInput {
+		return err
+	}
+	return d.showNextQuestion(l, p.Requester)
+}
+
+func (d *desk) cancelPause(task *store.Task) error {
+	p, err := d.tx.Pause(task.PauseID)
+	if err != nil || p.DecidedAt != 0 {
+		return err
+	}
+	return d.settle(p, store.PauseCancelled, "")
+}
+
+// expire ends a pause that nobody answered. An approval counts as refused, and
+// the turn goes on; a turn cannot go on without the answer to its question.
+func (d *desk) expire(p *store.Pause) error {
+	if p.Kind == store.PauseApproval {
+		return d.resume(p, store.PauseExpired, "")
+	}
+	l, err := d.line(p.ConversationID)
+	if err != nil {
+		return err
+	}
+	if err := d.settle(p, store.PauseExpired, ""); err != nil {
+		return err
+	}
+	return d.abort(l, l.task(p.TaskID), store.TaskCancelled, "My question went unanswered for 24 hours, so I have dropped this request. Ask again whenever you like.")
+}
+
+// lapseHostRequests withdraws other people's requests to run on the host before
+// writer changes the chat's files: what was shown may no longer be what would run.
+func (d *desk) lapseHostRequests(l *line, writer PersonID) error {
+	requests, err := d.tx.HostRequests(l.ChatID, writer)
+	if err != nil {
+		return err
+	}
+	for _, p := range requests {
+		if err := d.resume(p, store.PauseLapsed, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,202 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+// A Run is one claim on a task. Its fields show the store as of the claim or the
+// last commit, and belong to the worker's goroutine.
+type Run struct {
+	view
+	// Steps are the task's stored steps.
+	Steps []store.Step
+	// Pause is the settled pause of the first open call, or nil.
+	Pause *store.Pause
+
+	bus     *Bus
+	port    Port
+	alone   bool // give the task back after one step
+	cancel  context.CancelFunc
+	release func() // called when the worker has returned
+
+	source Event // names the run in its events
+
+	mu    sync.Mutex // orders events
+	ended bool
+}
+
+// A view is a task's surroundings.
+type view struct {
+	Task         store.Task
+	Conversation store.Conversation
+	// Steering holds the requester's later messages, which may join this turn.
+	Steering []store.Task
+	// Waiting holds the conversation's other tasks that wait for a person.
+	Waiting []store.Task
+}
+
+func (l *line) viewOf(task *store.Task) view {
+	v := view{Task: *task, Conversation: *l.Conversation}
+	held := false
+	for _, other := range l.tasks {
+		switch {
+		case waiting(other) && other != task:
+			v.Waiting = append(v.Waiting, *other)
+		case queued(other) && other.Lease == 0 && other.Requester == task.Requester:
+			// What follows an unfinished album must not overtake it.
+			if held = held || other.HeldUntil != 0; !held {
+				v.Steering = append(v.Steering, *other)
+			}
+		}
+	}
+	return v
+}
+
+func (r *Run) load() (err error) {
+	if r.Task.Lease == 1 { // a first claim has nothing stored
+		return nil
+	}
+	if r.Steps, err = r.bus.store.Steps(r.Task.ID); err != nil || r.Task.PauseID == 0 {
+		return err
+	}
+	r.Pause, err = r.bus.store.Pause(r.Task.PauseID)
+	return err
+}
+
+// ByAdmin reports whether the requester is an admin now.
+func (r *Run) ByAdmin() bool { return r.bus.IsAdmin(r.Task.Requester) }
+
+// CanReachAdmin reports whether there is an admin whom an approval would reach.
+func (r *Run) CanReachAdmin() bool { return r.ByAdmin() || len(r.bus.config.Admins) > 0 }
+
+// Open downloads an attachment of one of the task's messages.
+func (r *Run) Open(ctx context.Context, attachment Attachment) (io.ReadCloser, error) {
+	return r.port.Open(ctx, attachment)
+}
+
+// A Change is a step, with everything that it causes. All of it is stored, or none.
+type Change struct {
+	Steps []store.Step
+	// Joined are the tasks from Steering that Steps have taken in.
+	Joined []store.Task
+	Usage  []store.Usage
+	// WorkDir and HistoryFrom change the conversation, unless they are zero.
+	WorkDir     string
+	HistoryFrom int
+	// Send goes to the task's chat, in order. Kind, Text and File are read.
+	Send []Outbound
+
+	// Act says that the first open call now begins a side effect. If the run dies
+	// before the call's result is stored, the next finds Task.Acting set.
+	Act bool
+	// Writes says that the call is about to change the chat's files.
+	Writes bool
+
+	// At most one of these is set, and it ends the run.
+	Pause *store.Pause // Kind, Prompt, Options, Subject, NeedsAdmin and OnHost are read
+	End   store.TaskState
+}
+
+// Commit stores a change and brings the run's fields up to date. It waits out a
+// storage outage. If the task has been stopped, it stores only the usage and
+// returns [store.ErrLeaseLost]. Once the run has ended, its ctx has too.
+func (r *Run) Commit(change Change) error {
+	var after *view
+	err := r.bus.persist(r.bus.lifetime, func(d *desk) error {
+		after = nil
+		if err := d.tx.AddUsage(&r.Task, change.Usage); err != nil {
+			return err
+		}
+		l, task, err := d.leased(r)
+		if err != nil || task == nil {
+			return err
+		}
+		if err := d.apply(l, task, r, change); err != nil {
+			return err
+		}
+		after = new(l.viewOf(task))
+		return nil
+	})
+	if err == nil && after == nil {
+		err = store.ErrLeaseLost
+	}
+	if err != nil {
+		return fmt.Errorf("commit a step of task %d: %w", r.Task.ID, err)
+	}
+	r.view, r.Steps = *after, append(r.Steps, change.Steps...)
+	if r.Task.PauseID == 0 {
+		r.Pause = nil
+	}
+	return nil
+}
+
+// leased returns a run's task if the run still holds it, and else nil.
+func (d *desk) leased(r *Run) (*line, *store.Task, error) {
+	l, err := d.line(r.Task.ConversationID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if task := l.task(r.Task.ID); task != nil && running(task) && task.Lease == r.Task.Lease {
+		return l, task, nil
+	}
+	return l, nil, nil
+}
+
+func (d *desk) apply(l *line, task *store.Task, r *Run, change Change) error {
+	if len(change.Steps) > 0 {
+		task.Crashes, task.Acting, task.PauseID = 0, false, 0
+		if err := d.tx.AddSteps(task.ID, len(r.Steps), change.Steps); err != nil {
+			return err
+		}
+	}
+	if err := d.join(l, task, change.Joined); err != nil {
+		return err
+	}
+	if change.WorkDir != "" || change.HistoryFrom != 0 {
+		l.WorkDir, l.HistoryFrom = cmp.Or(change.WorkDir, l.WorkDir), cmp.Or(change.HistoryFrom, l.HistoryFrom)
+		if err := d.tx.SaveConversation(l.Conversation); err != nil {
+			return err
+		}
+	}
+	if change.Writes {
+		if err := d.lapseHostRequests(l, task.Requester); err != nil {
+			return err
+		}
+	}
+
+	for _, o := range change.Send {
+		if err := d.tell(l, task, o); err != nil {
+			return err
+		}
+	}
+	switch {
+	case change.End != "":
+		return d.end(l, task, change.End)
+	case change.Pause != nil:
+		return d.pause(l, task, *change.Pause)
+	case r.alone && len(change.Steps) > 0:
+		return d.requeue(task)
+	}
+	task.Acting = task.Acting || change.Act
+	return d.tx.SaveTask(task)
+}
+
+// join ends the tasks whose messages a turn has taken in.
+func (d *desk) join(l *line, host *store.Task, joined []store.Task) error {
+	for _, task := range l.tasks {
+		if slices.ContainsFunc(joined, func(j store.Task) bool { return j.ID == task.ID }) {
+			task.JoinedTo = host.ID
+			if err := d.end(l, task, store.TaskCompleted); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package bus
+
+import (
+	"context"
+	"time"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+const (
+	// keyLifetime outlasts any platform's redeliveries.
+	keyLifetime = 7 * 24 * time.Hour
+	sweepEvery  = 6 * time.Hour
+	// firstSweep keeps housekeeping out of the way of a start.
+	firstSweep = time.Minute
+)
+
+// keepTime acts on rows as they fall due, and sleeps in between.
+func (b *Bus) keepTime(ctx context.Context) {
+	due, sweep := time.NewTimer(0), time.NewTimer(firstSweep)
+	defer due.Stop()
+	defer sweep.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-sweep.C:
+			b.logFailure("forget old event keys", b.transact(func(d *desk) error { return d.tx.ForgetInbound(d.tx.Now.Add(-keyLifetime)) }))
+			b.logFailure("tidy the spool", b.sweepSpool())
+			sweep.Reset(sweepEvery)
+			continue
+		case <-due.C:
+		case <-b.rearm:
+		}
+		var next store.Instant
+		err := b.persist(ctx, func(d *desk) (err error) {
+			next, err = d.fireDue()
+			return err
+		})
+		if err != nil {
+			b.logFailure("act on what is due", err)
+			next = store.Now().Add(time.Minute)
+		}
+		due.Reset(time.Until(next.Time()))
+	}
+}
+
+func (b *Bus) rearmTimer() {
+	select {
+	case b.rearm <- struct{}{}:
+	default:
+	}
+}
+
+// fireDue releases albums and expires pauses, and returns when to look again.
+func (d *desk) fireDue() (store.Instant, error) {
+	next := d.tx.Now.Add(sweepEvery)
+	held, err := d.tx.HeldTasks()
+	if err != nil {
+		return 0, err
+	}
+	for _, task := range held {
+		if task.HeldUntil > d.tx.Now {
+			next = task.HeldUntil
+			break
+		}
+		if err := d.release(task); err != nil {
+			return 0, err
+		}
+	}
+	// A backlog is taken a little at a time, so that other writes get their turn.
+	for range 100 {
+		p, err := d.tx.NextToExpire()
+		if p == nil {
+			return next, err
+		}
+		if p.ExpiresAt > d.tx.Now {
+			return min(next, p.ExpiresAt), nil
+		}
+		if err := d.expire(p); err != nil {
+			return 0, err
+		}
+	}
+	return d.tx.Now, nil
+}

@@ -1,0 +1,48 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+)
+
+// A released migration is never edited: a change of schema is a new file.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// migrate applies the missing migrations, each in a transaction of its own.
+func migrate(db *sql.DB, path string) error {
+	provider, behind, err := checkVersion(db, path)
+	if err != nil || !behind {
+		return err
+	}
+	if _, err := provider.Up(context.Background()); err != nil {
+		return fmt.Errorf("upgrade %s: %w", path, err)
+	}
+	return nil
+}
+
+// checkVersion refuses a database that a later release has written.
+func checkVersion(db *sql.DB, path string) (_ *goose.Provider, behind bool, _ error) {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return nil, false, err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return nil, false, err
+	}
+	stored, known, err := provider.GetVersions(context.Background())
+	if err != nil {
+		return nil, false, fmt.Errorf("read %s: %w", path, err)
+	}
+	if stored > known {
+		return nil, false, fmt.Errorf("%s was written by a newer release of Clawgate (format %d; this one reads up to %d): upgrade Clawgate", path, stored, known)
+	}
+	return provider, stored < known, nil
+}

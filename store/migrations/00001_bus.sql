@@ -1,0 +1,130 @@
+-- +goose Up
+-- Times are Unix milliseconds. Zero and the empty string stand for "none".
+
+CREATE TABLE chats (
+    id             INTEGER PRIMARY KEY,
+    channel        TEXT    NOT NULL,
+    address        TEXT    NOT NULL,
+    former_address TEXT    NOT NULL,
+    direct         BOOLEAN NOT NULL,
+    folder         TEXT    NOT NULL UNIQUE COLLATE NOCASE,
+    has_parked     BOOLEAN NOT NULL,
+    UNIQUE (channel, address)
+);
+
+CREATE TABLE conversations (
+    id           INTEGER PRIMARY KEY,
+    chat_id      INTEGER NOT NULL REFERENCES chats,
+    thread       TEXT    NOT NULL,
+    policy       TEXT    NOT NULL,
+    cautious     BOOLEAN NOT NULL,
+    work_dir     TEXT    NOT NULL,
+    history_from INTEGER NOT NULL,
+    created_at   INTEGER NOT NULL,
+    closed_at    INTEGER NOT NULL
+);
+CREATE UNIQUE INDEX conversations_current ON conversations (chat_id, thread) WHERE closed_at = 0;
+
+CREATE TABLE inbound_keys (
+    channel    TEXT    NOT NULL,
+    key        TEXT    NOT NULL,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (channel, key)
+) WITHOUT ROWID;
+
+CREATE TABLE tasks (
+    id              INTEGER PRIMARY KEY,
+    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    requester       TEXT    NOT NULL,
+    requester_name  TEXT    NOT NULL,
+    input           TEXT    NOT NULL,
+    state           TEXT    NOT NULL,
+    lease           INTEGER NOT NULL,
+    crashes         INTEGER NOT NULL,
+    acting          BOOLEAN NOT NULL,
+    pause_id        INTEGER NOT NULL,
+    held_until      INTEGER NOT NULL,
+    joined_to       INTEGER NOT NULL,
+    position        INTEGER NOT NULL,
+    created_at      INTEGER NOT NULL,
+    ended_at        INTEGER NOT NULL
+);
+CREATE INDEX tasks_open ON tasks (state, conversation_id) WHERE position = 0;
+CREATE UNIQUE INDEX tasks_history ON tasks (conversation_id, position) WHERE position > 0;
+
+CREATE TABLE steps (
+    task_id    INTEGER NOT NULL REFERENCES tasks,
+    seq        INTEGER NOT NULL,
+    role       TEXT    NOT NULL,
+    text       TEXT    NOT NULL,
+    detail     TEXT    NOT NULL,
+    created_at INTEGER NOT NULL,
+    UNIQUE (task_id, seq)
+);
+
+CREATE TABLE pauses (
+    id              INTEGER PRIMARY KEY,
+    code            TEXT    NOT NULL UNIQUE,
+    task_id         INTEGER NOT NULL REFERENCES tasks,
+    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    requester       TEXT    NOT NULL,
+    kind            TEXT    NOT NULL,
+    state           TEXT    NOT NULL,
+    prompt          TEXT    NOT NULL,
+    options         TEXT,
+    subject         TEXT    NOT NULL,
+    needs_admin     BOOLEAN NOT NULL,
+    on_host         BOOLEAN NOT NULL,
+    answer          TEXT,
+    decided_by      TEXT    NOT NULL,
+    created_at      INTEGER NOT NULL,
+    expires_at      INTEGER NOT NULL,
+    decided_at      INTEGER NOT NULL
+);
+CREATE INDEX pauses_pending ON pauses (expires_at) WHERE state = 'pending';
+
+CREATE TABLE outbounds (
+    id         INTEGER PRIMARY KEY,
+    chat_id    INTEGER NOT NULL REFERENCES chats,
+    thread     TEXT    NOT NULL,
+    task_id    INTEGER NOT NULL,
+    pause_id   INTEGER NOT NULL,
+    kind       TEXT    NOT NULL,
+    text       TEXT    NOT NULL,
+    buttons    TEXT,
+    file       TEXT,
+    reply_to   TEXT    NOT NULL,
+    amends     INTEGER NOT NULL,
+    state      TEXT    NOT NULL,
+    parts_sent INTEGER NOT NULL,
+    message_id TEXT    NOT NULL,
+    not_before INTEGER NOT NULL,
+    error      TEXT    NOT NULL,
+    created_at INTEGER NOT NULL
+);
+CREATE INDEX outbounds_unsent ON outbounds (state, chat_id) WHERE state <> 'sent';
+CREATE INDEX outbounds_prompts ON outbounds (pause_id) WHERE pause_id <> 0;
+
+CREATE TABLE previews (
+    id         INTEGER PRIMARY KEY,
+    chat_id    INTEGER NOT NULL REFERENCES chats,
+    task_id    INTEGER NOT NULL,
+    message_id TEXT    NOT NULL
+);
+
+CREATE TABLE usages (
+    id              INTEGER PRIMARY KEY,
+    task_id         INTEGER NOT NULL,
+    conversation_id INTEGER NOT NULL,
+    requester       TEXT    NOT NULL,
+    agent           TEXT    NOT NULL,
+    model           TEXT    NOT NULL,
+    purpose         TEXT    NOT NULL,
+    status          TEXT    NOT NULL,
+    input_tokens    INTEGER NOT NULL,
+    output_tokens   INTEGER NOT NULL,
+    cached_tokens   INTEGER NOT NULL,
+    estimated       BOOLEAN NOT NULL,
+    duration_ms     INTEGER NOT NULL,
+    created_at      INTEGER NOT NULL
+);

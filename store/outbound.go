@@ -1,0 +1,120 @@
+package store
+
+// An OutboundID names an [Outbound]. A chat gets its outbounds in the order of their ids.
+type OutboundID int64
+
+// An OutboundKind says what an outbound is to its reader.
+type OutboundKind string
+
+// The kinds.
+const (
+	OutboundReply    OutboundKind = "reply"   // the agent's answer
+	OutboundNotice   OutboundKind = "notice"  // the gateway's own words
+	OutboundFailure  OutboundKind = "failure" // a notice that a task ended without an answer
+	OutboundFile     OutboundKind = "file"
+	OutboundQuestion OutboundKind = "question"
+	OutboundApproval OutboundKind = "approval"
+	OutboundOutcome  OutboundKind = "outcome" // a line to add to a prompt, in place of its buttons
+)
+
+// An OutboundState says how far delivery has come.
+type OutboundState string
+
+// The states.
+const (
+	OutboundPending OutboundState = "pending"
+	OutboundSent    OutboundState = "sent"
+	// OutboundParked waits for an unreachable chat to write again.
+	OutboundParked OutboundState = "parked"
+	OutboundFailed OutboundState = "failed"
+)
+
+// An Outbound is a message that a chat is owed.
+type Outbound struct {
+	ID      OutboundID
+	ChatID  ChatID
+	Thread  string
+	TaskID  TaskID
+	PauseID PauseID // set on prompts only
+	Kind    OutboundKind
+	// Text is Markdown; with a File it is the caption.
+	Text    string
+	Buttons []Button `gorm:"serializer:json"`
+	File    *File    `gorm:"serializer:json"`
+	ReplyTo MessageID
+	// Amends is the prompt that an outcome belongs to.
+	Amends OutboundID
+
+	State     OutboundState
+	PartsSent int
+	// MessageID is that of the last part sent.
+	MessageID MessageID
+	NotBefore Instant
+	Error     string
+	CreatedAt Instant
+
+	Chat Chat `gorm:"->;embedded;embeddedPrefix:of_"`
+}
+
+const selectOutbound = `SELECT o.*, ` + chatColumns + ` FROM outbounds o JOIN chats ON chats.id = o.chat_id `
+
+// AddOutbound queues a message for o.Chat, and sets its ID.
+func (tx *Tx) AddOutbound(o *Outbound) error {
+	o.ChatID, o.State, o.CreatedAt = o.Chat.ID, OutboundPending, tx.Now
+	return tx.db.Create(o).Error
+}
+
+// SaveOutbound stores the progress of a delivery.
+func (tx *Tx) SaveOutbound(o *Outbound) error {
+	if o.State == OutboundParked {
+		if err := tx.exec(`UPDATE chats SET has_parked = TRUE WHERE id = ?`, o.ChatID); err != nil {
+			return err
+		}
+	}
+	return tx.exec(`UPDATE outbounds SET state = ?, parts_sent = ?, message_id = ?, not_before = ?, error = ? WHERE id = ?`,
+		o.State, o.PartsSent, o.MessageID, o.NotBefore, o.Error, o.ID)
+}
+
+// Unpark queues the parked outbounds of a chat's thread again.
+func (tx *Tx) Unpark(chat ChatID, thread string) error {
+	const parked = `state <> 'sent' AND state = 'parked' AND chat_id = ?`
+	if err := tx.exec(`UPDATE outbounds SET state = 'pending' WHERE `+parked+` AND thread = ?`, chat, thread); err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE chats SET has_parked = EXISTS (SELECT 1 FROM outbounds WHERE `+parked+`) WHERE id = ?`, chat, chat)
+}
+
+// Outbound returns an outbound, or nil.
+func (r Reader) Outbound(id OutboundID) (*Outbound, error) {
+	return row[Outbound](r, selectOutbound+`WHERE o.id = ?`, id)
+}
+
+// pending repeats the condition of the index outbounds_unsent, which SQLite cannot infer.
+const pending = `o.state <> 'sent' AND o.state = 'pending'`
+
+// NextOutbounds returns the first two outbounds that a chat is owed: the one to
+// send, and proof of whether another follows.
+func (r Reader) NextOutbounds(chat ChatID) ([]*Outbound, error) {
+	return rows[*Outbound](r, selectOutbound+`WHERE `+pending+` AND o.chat_id = ? ORDER BY o.id LIMIT 2`, chat)
+}
+
+// ThreadOutbounds returns all that one thread of a chat is owed, in order.
+func (r Reader) ThreadOutbounds(chat ChatID, thread string) ([]*Outbound, error) {
+	return rows[*Outbound](r, selectOutbound+`WHERE `+pending+` AND o.chat_id = ? AND o.thread = ? ORDER BY o.id`, chat, thread)
+}
+
+// OwedChats returns a channel's chats that have pending outbounds.
+func (r Reader) OwedChats(channel string) ([]ChatID, error) {
+	return column[ChatID](r, `SELECT DISTINCT o.chat_id FROM outbounds o CROSS JOIN chats
+		WHERE `+pending+` AND chats.id = o.chat_id AND chats.channel = ?`, channel)
+}
+
+// Prompts returns every copy of a pause's prompt.
+func (r Reader) Prompts(pause PauseID) ([]*Outbound, error) {
+	return rows[*Outbound](r, selectOutbound+`WHERE o.pause_id <> 0 AND o.pause_id = ? ORDER BY o.id`, pause)
+}
+
+// UnsentFiles returns the outbounds whose files may still be needed.
+func (r Reader) UnsentFiles() ([]*Outbound, error) {
+	return rows[*Outbound](r, `SELECT * FROM outbounds WHERE state <> 'sent' AND state IN ('pending', 'parked') AND kind = 'file'`)
+}

@@ -1,0 +1,111 @@
+package store
+
+import (
+	"crypto/rand"
+	"strings"
+
+	"gorm.io/gorm/clause"
+)
+
+// A PauseID names a [Pause] inside the gateway. People know it by its Code.
+type PauseID int64
+
+// A PauseKind says what a pause waits for.
+type PauseKind string
+
+// The kinds.
+const (
+	PauseInput    PauseKind = "input"
+	PauseApproval PauseKind = "approval"
+)
+
+// A PauseState says whether a pause is open, and if not, how it ended.
+type PauseState string
+
+// The states.
+const (
+	// PauseHeld is a question that waits its turn behind another to the same person.
+	PauseHeld      PauseState = "held"
+	PausePending   PauseState = "pending"
+	PauseAnswered  PauseState = "answered"
+	PauseApproved  PauseState = "approved"
+	PauseRejected  PauseState = "rejected"
+	PauseExpired   PauseState = "expired"
+	PauseCancelled PauseState = "cancelled"
+	// PauseLapsed is a request to run on the host whose files someone else has since changed.
+	PauseLapsed PauseState = "lapsed"
+)
+
+// A Pause is a question or an approval on which a task waits.
+type Pause struct {
+	ID             PauseID
+	Code           string
+	TaskID         TaskID
+	ConversationID ConversationID
+	Requester      PersonID
+	Kind           PauseKind
+	State          PauseState
+	// Prompt is Markdown, and Options are plain text.
+	Prompt  string
+	Options []string `gorm:"serializer:json"`
+	// Subject is the exact call that an approval covers.
+	Subject            string
+	NeedsAdmin, OnHost bool
+	Answer             *Message `gorm:"serializer:json"`
+	DecidedBy          PersonID
+
+	CreatedAt, ExpiresAt, DecidedAt Instant
+}
+
+// AddPause stores a new pause, and sets its ID and its Code.
+func (tx *Tx) AddPause(p *Pause) error {
+	p.CreatedAt = tx.Now
+	for {
+		p.Code = strings.ToLower(rand.Text()[:6])
+		if result := tx.db.Clauses(clause.OnConflict{DoNothing: true}).Create(p); result.Error != nil || result.RowsAffected > 0 {
+			return result.Error
+		}
+	}
+}
+
+// MovePause stores p's state and decision if its stored state is still from,
+// and reports whether it was. So of two answers, the first wins.
+func (tx *Tx) MovePause(p *Pause, from PauseState) (bool, error) {
+	result := tx.db.Where("state = ?", from).Select("state", "answer", "decided_by", "expires_at", "decided_at").Updates(p)
+	return result.RowsAffected > 0, result.Error
+}
+
+// Pause returns a pause, or nil.
+func (r Reader) Pause(id PauseID) (*Pause, error) {
+	return row[Pause](r, `SELECT * FROM pauses WHERE id = ?`, id)
+}
+
+// PauseByCode returns the pause that people know by a code, or nil.
+func (r Reader) PauseByCode(code string) (*Pause, error) {
+	return row[Pause](r, `SELECT * FROM pauses WHERE code = ?`, code)
+}
+
+// NextToExpire returns the pending pause that expires first, or nil.
+func (r Reader) NextToExpire() (*Pause, error) {
+	return row[Pause](r, `SELECT * FROM pauses WHERE state = 'pending' ORDER BY expires_at LIMIT 1`)
+}
+
+// ApprovalsShownIn returns the pending approvals that have a prompt in a chat's thread.
+func (r Reader) ApprovalsShownIn(chat ChatID, thread string) ([]*Pause, error) {
+	return rows[*Pause](r, `SELECT pauses.* FROM tasks
+		JOIN pauses ON pauses.id = tasks.pause_id
+		JOIN outbounds ON outbounds.pause_id = pauses.id AND outbounds.pause_id <> 0
+		WHERE tasks.position = 0 AND tasks.state = 'waiting_approval' AND outbounds.chat_id = ? AND outbounds.thread = ?
+		ORDER BY pauses.id`, chat, thread)
+}
+
+// HostRequests returns a chat's requests to run on the host that have not begun
+// to run, whether pending or approved, apart from those of one person.
+func (r Reader) HostRequests(chat ChatID, except PersonID) ([]*Pause, error) {
+	return rows[*Pause](r, `SELECT pauses.* FROM conversations
+		CROSS JOIN tasks CROSS JOIN pauses
+		WHERE conversations.chat_id = ? AND conversations.closed_at = 0
+		AND tasks.conversation_id = conversations.id AND tasks.position = 0 AND NOT tasks.acting
+		AND tasks.state IN ('waiting_approval', 'queued', 'running') AND tasks.requester <> ?
+		AND pauses.id = tasks.pause_id AND pauses.on_host AND pauses.state IN ('pending', 'approved')`, chat, except)
+}

@@ -1,0 +1,221 @@
+// Package store keeps everything that must outlive the process, in SQLite. It
+// is the only package that knows gorm or SQL.
+//
+// A write that has returned is on disk (WAL, synchronous=FULL). Writes run one
+// after another, and those that arrive together share a commit. Reads run beside
+// them and see every write that has returned. Calls are short and are never
+// abandoned half way, so they take no context.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	dialect "gorm.io/driver/sqlite"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+	"modernc.org/sqlite"
+)
+
+const (
+	// FileName is the database's name in the data directory.
+	FileName = "clawgate.db"
+	lockName = "clawgate.lock"
+
+	// lockPatience lets a process that was just killed finish dying.
+	lockPatience = time.Second
+	readers      = 4
+)
+
+// ErrInUse means that another process has the data directory open for writing.
+var ErrInUse = errors.New("another Clawgate is already using the data directory")
+
+// A Store is an open database. Its own methods read; [Store.Write] changes it.
+type Store struct {
+	Reader
+	writer  *writer
+	closers []func() error // in the order of opening
+}
+
+// A Reader answers queries, inside a transaction or outside.
+type Reader struct{ db *gorm.DB }
+
+// Open creates or upgrades the database in dir, and keeps other writers out until Close.
+func Open(dir string, log *slog.Logger) (_ *Store, err error) {
+	s := &Store{}
+	defer s.closeOn(&err)
+	if err := s.lock(dir); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, FileName)
+	// SQLite would create the file readable by all, and gives its journals the file's mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	file.Close()
+
+	// fdatasync is as durable as fsync and skips the timestamps. Where the system lacks it, fsync stays.
+	_, _ = sqlite.Fdatasync(true)
+	// fullfsync makes macOS flush the drive's cache; other systems do so anyway.
+	pool, err := s.connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
+		"foreign_keys(1)", "temp_store(MEMORY)", "journal_size_limit(16777216)")
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(pool, path); err != nil {
+		return nil, err
+	}
+	// gorm would prepare each statement anew in every sql.Tx. On one pinned
+	// connection, with BEGIN and COMMIT as plain statements, it prepares them once.
+	conn, err := pool.Conn(context.Background())
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	s.closers = append(s.closers, conn.Close)
+	db, err := s.wrap(conn)
+	if err != nil {
+		return nil, err
+	}
+	s.writer = newWriter(db, log)
+	_, err = s.openReaders(path)
+	return s, err
+}
+
+// Inspect reads the totals of the database in dir, whether or not a gateway has
+// it open. If there is none, the error is [os.ErrNotExist].
+func Inspect(dir string) (Totals, error) {
+	path := filepath.Join(dir, FileName)
+	if _, err := os.Stat(path); err != nil {
+		return Totals{}, err
+	}
+	s := &Store{}
+	defer s.Close()
+	pool, err := s.openReaders(path)
+	if err != nil {
+		return Totals{}, err
+	}
+	if _, _, err := checkVersion(pool, path); err != nil {
+		return Totals{}, err
+	}
+	return s.Totals()
+}
+
+// Close releases the database and the data directory.
+func (s *Store) Close() error {
+	var errs []error
+	for len(s.closers) > 0 {
+		last := len(s.closers) - 1
+		errs = append(errs, s.closers[last]())
+		s.closers = s.closers[:last]
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Store) closeOn(err *error) {
+	if *err != nil {
+		s.Close()
+	}
+}
+
+func (s *Store) lock(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("create the data directory: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, lockName))
+	switch _, err := lock.TryLockContext(ctx, 10*time.Millisecond); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%w %s: stop that `clawgate gateway` or `clawgate agent`, or set CLAWGATE_DATA_DIR to another directory", ErrInUse, dir)
+	case err != nil:
+		return fmt.Errorf("lock the data directory: %w", err)
+	}
+	s.closers = append(s.closers, lock.Close)
+	return nil
+}
+
+func (s *Store) openReaders(path string) (*sql.DB, error) {
+	pool, err := s.connect(path, readers, "query_only(1)", "cache_size(-512)")
+	if err != nil {
+		return nil, err
+	}
+	if s.db, err = s.wrap(pool); err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return pool, nil
+}
+
+func (s *Store) connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	address := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: url.Values{"_pragma": pragmas, "_busy_timeout": {"5000"}}.Encode(),
+	}
+	pool, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
+	s.closers = append(s.closers, pool.Close)
+	return pool, nil
+}
+
+func (s *Store) wrap(conn gorm.ConnPool) (*gorm.DB, error) {
+	return gorm.Open(dialect.New(dialect.Config{Conn: conn}), &gorm.Config{
+		PrepareStmt:            true,
+		SkipDefaultTransaction: true,
+		DisableAutomaticPing:   true,
+		Logger:                 logger.Discard, // errors are returned, and statements hold people's messages
+	})
+}
+
+// An Instant is a time in Unix milliseconds. Zero means none.
+type Instant int64
+
+// Now returns the current Instant.
+func Now() Instant { return Instant(time.Now().UnixMilli()) }
+
+// Time returns the instant in the local zone.
+func (i Instant) Time() time.Time { return time.UnixMilli(int64(i)) }
+
+// Add returns the instant that comes d later.
+func (i Instant) Add(d time.Duration) Instant { return i + Instant(d.Milliseconds()) }
+
+// rows runs a query. Conditions that a partial index depends on are written into
+// the SQL, because SQLite plans a statement again whenever such a value is bound.
+func rows[T any](r Reader, query string, args ...any) ([]T, error) {
+	var found []T
+	err := r.db.Raw(query, args...).Find(&found).Error
+	return found, err
+}
+
+// row runs a query and returns its first row, or nil.
+func row[T any](r Reader, query string, args ...any) (*T, error) {
+	found, err := rows[T](r, query, args...)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return &found[0], nil
+}
+
+// column runs a query that selects one column.
+func column[T any](r Reader, query string, args ...any) ([]T, error) {
+	var found []T
+	err := r.db.Raw(query, args...).Scan(&found).Error
+	return found, err
+}
