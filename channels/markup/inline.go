@@ -34,7 +34,13 @@ func (r *renderer) inline(node ast.Node) {
 	case *extast.Strikethrough:
 		r.styled(Strike, "", children)
 	case *ast.Link:
-		r.reference(n.Destination, children)
+		if r.isCall(n) {
+			r.write("[")
+			children()
+			r.write("](" + string(n.Destination) + ")")
+		} else {
+			r.reference(n.Destination, children)
+		}
 	case *ast.Image:
 		r.reference(n.Destination, children)
 	case *ast.AutoLink:
@@ -70,6 +76,12 @@ func (r *renderer) codeSpan(n *ast.CodeSpan) string {
 		return strings.ReplaceAll(string(lines), `\|`, "|")
 	}
 	return strings.ReplaceAll(string(lines), "\n", " ")
+}
+
+// isCall reports whether n only has the shape of a link, as in handlers[0](req).
+func (r *renderer) isCall(n *ast.Link) bool {
+	return n.Reference == nil && n.Pos() > 0 && util.IsAlphaNumeric(r.source[n.Pos()-1]) &&
+		!bytes.ContainsAny(n.Destination, ":&")
 }
 
 // reference writes a link or an image. A target that may not be a link follows

@@ -15,9 +15,9 @@ import (
 // can be driven there are rationed. Syntax that they decline stays as text.
 const (
 	// maxDepth bounds the nesting of blocks. A list level counts two.
-	maxDepth = 24
+	maxDepth = 16
 	// workBudget is about how many bytes the parsers may scan again in one
-	// document. A megabyte of ordinary Markdown takes under a tenth.
+	// document. A megabyte of ordinary Markdown takes a fraction of it.
 	workBudget = 1 << 26
 	// cellWork is the share of the budget that one table cell takes.
 	cellWork = 256

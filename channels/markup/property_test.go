@@ -33,7 +33,9 @@ var fragments = []string{
 }
 
 func joined(pieces []string) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60), func(s []string) string { return strings.Join(s, "") })
+	piece := rapid.SampledFrom(pieces)
+	// Rapid keeps slices close to their least length.
+	return rapid.Map(rapid.OneOf(rapid.SliceOf(piece), rapid.SliceOfN(piece, 30, 90)), func(s []string) string { return strings.Join(s, "") })
 }
 
 var anyText = rapid.OneOf(joined(fragments), rapid.String())

@@ -61,7 +61,7 @@ func isProse(s string) bool {
 		}
 		rest := strings.TrimLeft(line, digits)
 		numbered := len(rest) < len(line) && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, ")"))
-		if numbered || strings.Contains("#>-+=", line[:1]) || strings.TrimSpace(line) != line {
+		if numbered || strings.ContainsAny(line[:1], "#>-+=") || strings.TrimSpace(line) != line {
 			return false
 		}
 	}

@@ -85,7 +85,7 @@ func TestRender(t *testing.T) {
 func TestRenderLeavesAloneWhatIsNotMarkup(t *testing.T) {
 	for _, s := range []string{
 		"snake_case_name", "2 * 3 * 4", "2*3*4", "(a+b)*(c+d)*(e)", "x**2 + y**2", "3~5天或7~9天", "138****1234 or 139****5678",
-		"__init__.py", "obj.__dict__ and x.__len__()", "https://e.com/_a_/b", "src/**/*.go and test/*.go", "Name: _____ Age: _____",
+		"handlers[0](req)", "__init__.py", "obj.__dict__ and x.__len__()", "https://e.com/_a_/b", "src/**/*.go and test/*.go", "Name: _____ Age: _____",
 		`C:\Users\me\.ssh\_old`, `\\server\share`, `.\.venv\Scripts`, `C:\a\*.txt and C:\b\*.txt`, `C:\a\__pycache__\b`, "C:\\dir\\\nnext",
 		"-", "*", "+", "#", ">", "---", "```", "```python", "&#32;", "[]()", "1.", "42)", "007.",
 	} {
