@@ -26,7 +26,7 @@ type Reply struct {
 	// KeepAlives is the number of comments, or of blank lines when not streaming, that come first.
 	KeepAlives int
 
-	// Status, if 400 or more, makes the reply an error with the message Error.
+	// Status, if 300 or more, makes the reply an error with the message Error.
 	Status int
 	Error  string
 	// Body, if not empty, is sent as it is in place of any other body.

@@ -38,7 +38,7 @@ func (r *response) send() {
 	streaming := r.req.Stream && !r.reply.Style.has(NoStreaming)
 	switch {
 	case r.ctx.Err() != nil:
-	case r.reply.Status >= http.StatusBadRequest:
+	case r.reply.Status >= http.StatusMultipleChoices:
 		writeError(r.w, r.reply)
 	case r.reply.Body != "":
 		r.write(r.reply.Body)
