@@ -33,8 +33,9 @@ type Port interface {
 	Wake(chat ChatID)
 	// Observe reports the progress of the channel's runs, in order for each run.
 	Observe(event Event)
-	// Open downloads an attachment that the channel received.
-	Open(ctx context.Context, attachment Attachment) (io.ReadCloser, error)
+	// Download hands save the content of an attachment that the channel received.
+	// After a failure it may call save again, with the content from its start.
+	Download(ctx context.Context, attachment Attachment, save func(io.Reader) error) error
 }
 
 // A Bus connects channels to a [Worker]. Attach its ports and register its

@@ -80,7 +80,7 @@ func (d *desk) claim(l *line, task *store.Task, run *Run) error {
 		return err
 	}
 	run.bus, run.port, run.view = d.Bus, d.ports[l.Chat.Channel], l.viewOf(task)
-	run.source = Event{Task: task.ID, Chat: l.Chat, Thread: l.Thread}
+	run.source = Source{Task: task.ID, Chat: l.Chat, Thread: l.Thread, ReplyTo: task.Input.ID}
 	d.tx.OnCommit(func() {
 		ctx, cancel := context.WithCancel(d.lifetime)
 		run.cancel = cancel

@@ -10,9 +10,15 @@ type Event struct {
 	Text string `json:"text,omitempty"`
 	Tool string `json:"tool,omitempty"`
 
-	Task   TaskID `json:"task"`
-	Chat   Chat   `json:"-"`
-	Thread string `json:"-"`
+	Source `json:"-"`
+}
+
+// A Source names the task that an event is of, and where its answer will go.
+type Source struct {
+	Task    TaskID
+	Chat    Chat
+	Thread  string
+	ReplyTo MessageID
 }
 
 // An EventKind says what happened.
@@ -42,7 +48,7 @@ func (r *Run) Publish(event Event) {
 
 func (r *Run) publish(event Event) {
 	if !r.ended {
-		event.Task, event.Chat, event.Thread = r.source.Task, r.source.Chat, r.source.Thread
+		event.Source = r.source
 		r.port.Observe(event)
 	}
 }

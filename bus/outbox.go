@@ -31,7 +31,12 @@ func (x Outbox) Next(chat ChatID) (o *Outbound, more bool, err error) {
 	if len(next) == 0 {
 		return nil, false, err
 	}
-	return next[0], len(next) > 1, nil
+	if o = next[0]; o.Amends != 0 {
+		if o.Prompt, err = x.bus.store.Outbound(o.Amends); err != nil {
+			return nil, false, err
+		}
+	}
+	return o, len(next) > 1, nil
 }
 
 // Collect is for a reader who fetches their own messages. It returns all that a
@@ -50,9 +55,6 @@ func (x Outbox) Collect(place Place) (owed []*Outbound, busy bool, err error) {
 	owed, err = s.ThreadOutbounds(conversation.ChatID, place.Thread)
 	return owed, slices.ContainsFunc(tasks, func(t *store.Task) bool { return !waiting(t) }), err
 }
-
-// Amended returns the prompt that an outcome belongs to.
-func (x Outbox) Amended(o *Outbound) (*Outbound, error) { return x.bus.store.Outbound(o.Amends) }
 
 // Advance records that one more part has been sent as message id, and whether it
 // was the last. If the part took over a preview's message, the preview goes with it.

@@ -26,7 +26,7 @@ type Run struct {
 	cancel  context.CancelFunc
 	release func() // called when the worker has returned
 
-	source Event // names the run in its events
+	source Source
 
 	mu    sync.Mutex // orders events
 	ended bool
@@ -76,9 +76,9 @@ func (r *Run) ByAdmin() bool { return r.bus.IsAdmin(r.Task.Requester) }
 // CanReachAdmin reports whether there is an admin whom an approval would reach.
 func (r *Run) CanReachAdmin() bool { return r.ByAdmin() || len(r.bus.config.Admins) > 0 }
 
-// Open downloads an attachment of one of the task's messages.
-func (r *Run) Open(ctx context.Context, attachment Attachment) (io.ReadCloser, error) {
-	return r.port.Open(ctx, attachment)
+// Download is the channel's [Port.Download].
+func (r *Run) Download(ctx context.Context, attachment Attachment, save func(io.Reader) error) error {
+	return r.port.Download(ctx, attachment, save)
 }
 
 // A Change is a step, with everything that it causes. All of it is stored, or none.

@@ -2,6 +2,7 @@ package channels
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -11,8 +12,7 @@ import (
 
 // A Channel connects one bot account to one chat platform. It only translates:
 // admission, splitting, pacing and retries happen outside it. Its methods are
-// called concurrently, though never twice at once for one chat, and no error
-// that they return holds a secret.
+// called concurrently, and no error that they return holds a secret.
 type Channel interface {
 	// Run receives until ctx ends, reconnecting by itself, and returns after its
 	// goroutines do. It acknowledges an event only after sink has stored it.
@@ -96,6 +96,14 @@ type SendError struct {
 	// MovedTo is the new id of a [Moved] group.
 	MovedTo string
 	Err     error
+}
+
+// classify returns what a channel's error means for the next attempt.
+func classify(err error) *SendError {
+	if failed, ok := errors.AsType[*SendError](err); ok {
+		return failed
+	}
+	return &SendError{Failure: Transient, Err: err}
 }
 
 func (e *SendError) Error() string { return e.Err.Error() }

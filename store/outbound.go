@@ -42,8 +42,9 @@ type Outbound struct {
 	Buttons []Button `gorm:"serializer:json"`
 	File    *File    `gorm:"serializer:json"`
 	ReplyTo MessageID
-	// Amends is the prompt that an outcome belongs to.
+	// Amends names the prompt that an outcome belongs to. Prompt is that row, if it has been read.
 	Amends OutboundID
+	Prompt *Outbound `gorm:"-"`
 
 	State     OutboundState
 	PartsSent int

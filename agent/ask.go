@@ -1,0 +1,76 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/tools"
+	"github.com/clawgate/clawgate/tools/policy"
+)
+
+// refusals are what the model is told of a call that was not approved.
+var refusals = map[store.PauseState]string{
+	store.PauseRejected: "Refused: this call was rejected and was not run. Do not try to do the same another way.",
+	store.PauseExpired:  "Refused: nobody approved this call in time, and it was not run.",
+	store.PauseLapsed:   "Refused: someone else changed the workspace while this call awaited approval, and it was not run. Check the files before you ask again.",
+}
+
+const noAdmin = "Refused: this call needs an admin's approval, and the gateway has no admin. It was not run."
+
+// approved reports whether the task holds an approval of exactly this call. A
+// path that now resolves elsewhere makes it another call.
+func (t *turn) approved(call *tools.Call) bool {
+	return t.Pause != nil && t.Pause.State == store.PauseApproved && t.Pause.Subject == subjectOf(call)
+}
+
+func subjectOf(call *tools.Call) string { return fmt.Sprintf("%s%q", call.Tool.Name, call.Arguments()) }
+
+// approval shows the whole call, so that what is approved is what runs.
+func (t *turn) approval(call *tools.Call, decision policy.Decision) *store.Pause {
+	var prompt strings.Builder
+	fmt.Fprintf(&prompt, "**Approval needed:** %s\n", verbatim(call.Tool.Name))
+	for _, argument := range call.Arguments() {
+		fmt.Fprintf(&prompt, "%s: %s\n", text.Literal(argument.Name), verbatim(argument.Value))
+	}
+	fmt.Fprintf(&prompt, "\nAsked because %s.\nRequested by %s", text.Literal(decision.Rule), text.Literal(speaker(t.Task)))
+	if chat := t.Conversation.Chat; !chat.Direct {
+		fmt.Fprintf(&prompt, " in group %s. The group can see the result", text.Literal(chat.Address))
+	}
+	return &store.Pause{
+		Kind: store.PauseApproval, Prompt: prompt.String() + ".",
+		Subject: subjectOf(call), NeedsAdmin: decision.NeedsAdmin, OnHost: call.OnHost(),
+	}
+}
+
+// verbatim shows a value exactly: a plain word or path on its line, and anything else in a block.
+func verbatim(value string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+	switch {
+	case value == "":
+		return "(empty)"
+	case strings.TrimSpace(value) == "":
+		return fmt.Sprintf("(blank: `%+q`)", value)
+	case strings.Trim(value, plain) == "":
+		return "`" + value + "`"
+	}
+	return "\n" + text.CodeBlock(value)
+}
+
+func (t *turn) question(q *tools.Question) *store.Pause {
+	paragraphs := []string{q.Text, q.Reason}
+	// Models often lay out a plan in their text, and ask only "Shall I?" in the call.
+	if last := t.Steps[len(t.Steps)-1]; last.Role == store.RoleAssistant {
+		if strings.Contains(last.Text, q.Text) {
+			paragraphs[0] = ""
+		}
+		paragraphs = slices.Insert(paragraphs, 0, last.Text)
+	}
+	if q.RequiredFor == "credentials" {
+		paragraphs = append(paragraphs, "**Do not send passwords or keys here.** An admin must set them up on the gateway; answer when that is done.")
+	}
+	paragraphs = slices.DeleteFunc(paragraphs, func(p string) bool { return strings.TrimSpace(p) == "" })
+	return &store.Pause{Kind: store.PauseInput, Prompt: strings.Join(paragraphs, "\n\n"), Options: q.Options}
+}

@@ -1,0 +1,132 @@
+package agent
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/store"
+)
+
+const (
+	// cachedTokens bounds the history kept in memory, to about 8 MiB.
+	cachedTokens = 2 << 20
+	// entryOverhead is the memory of an entry without its text, counted in tokens.
+	entryOverhead = 64
+)
+
+// A pastTurn is an ended task as prompts show it.
+type pastTurn struct {
+	position int
+	entries  []entry
+	tokens   int
+}
+
+// history keeps the past turns of recent conversations ready for prompts. A
+// conversation's history only grows at its end, so the number of its last turn,
+// which comes with every claim, says exactly what the cache lacks.
+type history struct {
+	store *store.Store
+	mask  secret.Masker
+	// turnRoom bounds one turn, so that a long job does not push out all before it.
+	turnRoom int
+
+	mu     sync.Mutex
+	cache  *simplelru.LRU[store.ConversationID, transcript]
+	weight int
+}
+
+// A transcript is a conversation's turns up to a position. It is never changed in place.
+type transcript struct {
+	turns  []pastTurn
+	upTo   int
+	weight int
+}
+
+func newHistory(s *store.Store, mask secret.Masker, room int) *history {
+	h := &history{store: s, mask: mask, turnRoom: room / 2}
+	h.cache, _ = simplelru.NewLRU(math.MaxInt, func(_ store.ConversationID, t transcript) { h.weight -= t.weight }) // fails only for a size below 1
+	return h
+}
+
+// of returns the turns of a conversation that prompts still show.
+func (h *history) of(c store.Conversation) ([]pastTurn, error) {
+	cached := h.get(c.ID)
+	t := cached
+	for len(t.turns) > 0 && t.turns[0].position <= c.HistoryFrom {
+		t.weight, t.turns = t.weight-t.turns[0].weight(), t.turns[1:]
+	}
+	if t.upTo = max(t.upTo, c.HistoryFrom); t.upTo < c.Turns {
+		missing, err := h.store.Turns(c.ID, t.upTo, c.Turns)
+		if err != nil {
+			return nil, fmt.Errorf("read the history of conversation %d: %w", c.ID, err)
+		}
+		t = h.extend(t, missing...)
+	}
+	if t.upTo != cached.upTo || t.weight != cached.weight {
+		h.put(c.ID, t)
+	}
+	return t.turns, nil
+}
+
+// add spares the next turn a read of the one that has just ended.
+func (h *history) add(turn store.Turn) {
+	if t := h.get(turn.Task.ConversationID); t.upTo == turn.Task.Position-1 {
+		h.put(turn.Task.ConversationID, h.extend(t, turn))
+	}
+}
+
+func (h *history) extend(t transcript, turns ...store.Turn) transcript {
+	t.turns = slices.Clip(t.turns)
+	for _, turn := range turns {
+		t.upTo = turn.Task.Position
+		if entries := shorten(entriesOf(h.told(turn)), h.turnRoom); len(entries) > 0 {
+			past := pastTurn{turn.Task.Position, entries, tokensOf(entries)}
+			t.turns, t.weight = append(t.turns, past), t.weight+past.weight()
+		}
+	}
+	return t
+}
+
+// told returns a turn's steps, closed with a note if it had no answer, so that
+// the model neither forgets the request nor takes it up again unasked.
+func (h *history) told(turn store.Turn) []store.Step {
+	task, steps := turn.Task, slices.Clip(turn.Steps)
+	if task.State == store.TaskCompleted || task.Lease == 0 {
+		return steps
+	}
+	if len(steps) == 0 { // stopped during its first model call
+		steps = []store.Step{{Role: store.RoleUser, Text: h.mask.Hide(speaker(task) + ": " + task.Input.Text)}}
+	}
+	note := "[This turn was stopped before it finished.]"
+	if task.State == store.TaskFailed {
+		note = "[This turn failed before it finished.]"
+	}
+	return append(steps, store.Step{Role: store.RoleAssistant, Text: note})
+}
+
+func (p pastTurn) weight() int { return p.tokens + entryOverhead*len(p.entries) }
+
+func (h *history) get(id store.ConversationID) transcript {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t, _ := h.cache.Get(id)
+	return t
+}
+
+func (h *history) put(id store.ConversationID, t transcript) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.cache.Remove(id)
+	if len(t.turns) == 0 {
+		return
+	}
+	h.cache.Add(id, t)
+	for h.weight += t.weight; h.weight > cachedTokens; {
+		h.cache.RemoveOldest()
+	}
+}

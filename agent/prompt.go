@@ -1,0 +1,156 @@
+package agent
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
+)
+
+var (
+	//go:embed prompts/system.md
+	systemPrompt string
+	//go:embed prompts/closing.md
+	closingPrompt string
+)
+
+const (
+	// imageTurns is how many turns, the current one included, have their pictures sent.
+	imageTurns = 5
+	// stubLength is what is left of a tool result that makes way for newer ones.
+	stubLength = 200
+)
+
+func systemMessage() llm.Message {
+	return llm.Message{Role: llm.System, Text: strings.TrimSpace(systemPrompt)}
+}
+
+// room returns how many tokens of a prompt are left for the conversation.
+func (a *Agent) room() int {
+	if a.Model == nil {
+		return 0
+	}
+	return a.Model.Budget() - llm.EstimateTokens(systemMessage()) - a.toolset.Tokens()
+}
+
+// An entry is a step as it goes into a prompt. Its pictures are read only when it is sent.
+type entry struct {
+	llm.Message
+	images []string
+	tokens int
+}
+
+func newEntry(m llm.Message, images []string) entry {
+	weighed := m
+	weighed.Images = make([]llm.Image, len(images))
+	return entry{m, images, llm.EstimateTokens(weighed)}
+}
+
+func entriesOf(steps []store.Step) []entry {
+	entries := make([]entry, len(steps))
+	for i, step := range steps {
+		d := step.Detail
+		m := llm.Message{Role: llm.Role(step.Role), Text: step.Text, Reasoning: d.Reasoning, CallID: d.CallID, Origin: d.Origin, Opaque: d.Opaque}
+		for _, call := range d.Calls {
+			m.Calls = append(m.Calls, llm.Call(call))
+		}
+		entries[i] = newEntry(m, d.Images)
+	}
+	return entries
+}
+
+func stepOf(m llm.Message) store.Step {
+	detail := store.StepDetail{Reasoning: m.Reasoning, Origin: m.Origin, Opaque: m.Opaque}
+	for _, call := range m.Calls {
+		detail.Calls = append(detail.Calls, store.Call(call))
+	}
+	return store.Step{Role: store.RoleAssistant, Text: m.Text, Detail: detail}
+}
+
+func tokensOf(entries []entry) (n int) {
+	for _, e := range entries {
+		n += e.tokens
+	}
+	return n
+}
+
+// A prompt is the part of a conversation that fits in the model's window.
+type prompt struct {
+	past    []pastTurn
+	current []entry
+	tokens  int
+	// historyFrom is the position of the last turn that was left out, or zero.
+	historyFrom int
+}
+
+// fit leaves out the oldest turns, whole, so that no call is parted from its
+// result. It then frees a third of the room, because a boundary that moved
+// every turn would defeat the provider's cache.
+func fit(past []pastTurn, current []entry, room int) prompt {
+	p := prompt{past: past, current: shorten(current, room)}
+	p.tokens = tokensOf(p.current)
+	for _, turn := range past {
+		p.tokens += turn.tokens
+	}
+	if p.tokens <= room {
+		return p
+	}
+	for len(p.past) > 0 && p.tokens > room*2/3 {
+		p.tokens -= p.past[0].tokens
+		p.historyFrom, p.past = p.past[0].position, p.past[1:]
+	}
+	return p
+}
+
+// shorten cuts a turn's tool results, oldest first, until the turn fits in room.
+func shorten(entries []entry, room int) []entry {
+	excess := tokensOf(entries) - room
+	if excess <= 0 {
+		return entries
+	}
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		length := utf8.RuneCountInString(e.Text)
+		if e.Role != llm.Tool || excess <= 0 || length <= 2*stubLength {
+			continue
+		}
+		// Keep the share that fits, less some for the note.
+		keep := max(stubLength, length*(e.tokens-excess)/e.tokens-stubLength)
+		e.Text = fmt.Sprintf("%s\n[Cut to fit the context window: %d of %d characters are shown.]", text.Head(e.Text, keep), keep, length)
+		entries[i] = newEntry(e.Message, e.images)
+		excess -= e.tokens - entries[i].tokens
+	}
+	return entries
+}
+
+// messages lays a prompt out for the model.
+func (t *turn) messages(p prompt) []llm.Message {
+	count := 1 + len(p.current)
+	for _, turn := range p.past {
+		count += len(turn.entries)
+	}
+	messages := append(make([]llm.Message, 0, count), systemMessage())
+	add := func(entries []entry, recent bool) {
+		for _, e := range entries {
+			for _, path := range e.images {
+				if !recent {
+					break // the text still says where the file is
+				}
+				if image := t.image(path); image != nil {
+					e.Images = append(e.Images, *image)
+				}
+			}
+			messages = append(messages, e.Message)
+		}
+	}
+	for i, turn := range p.past {
+		add(turn.entries, len(p.past)-i < imageTurns)
+	}
+	add(p.current, true)
+	return messages
+}

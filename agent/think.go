@@ -1,0 +1,149 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
+)
+
+// overflowRetries bounds how often a prompt is halved after the provider calls it too long.
+const overflowRetries = 3
+
+var errNoModel = errors.New("no model is set up yet. The operator can add one with `clawgate onboard`")
+
+// think is the step that calls the model. The messages that it takes in are
+// stored with the reply: until then they are still queued, and nothing is lost.
+func (t *turn) think(ctx context.Context) (bus.Change, error) {
+	var change bus.Change
+	toolset, closing := t.toolset, t.iterations() >= t.MaxIterations
+	if closing {
+		toolset, change.Steps = nil, []store.Step{{Role: store.RoleUser, Text: strings.TrimSpace(closingPrompt)}}
+	} else {
+		change.Steps, change.Joined = t.readMessages(ctx), t.Steering
+	}
+	past, err := t.history.of(t.Conversation)
+	if err != nil {
+		return change, err
+	}
+
+	reply, err := t.complete(ctx, past, toolset, &change)
+	if ctx.Err() != nil { // stopped, or shutting down
+		return bus.Change{Usage: change.Usage}, nil
+	}
+	if closing {
+		reply.Message.Calls = nil
+	}
+	if reply.FellBackTo != "" && !t.toldFallback {
+		t.toldFallback = true
+		send(&change, store.OutboundNotice, "The usual model is not answering, so I am using "+text.Literal(reply.FellBackTo)+" for this.")
+	}
+	switch {
+	case err != nil:
+		t.log.Warn("a model call failed", "task", t.Task.ID, "error", err)
+		t.fail(&change, closing, "I could not get an answer: "+text.Literal(err.Error()))
+	case len(reply.Message.Calls) > 0:
+		change.Steps = append(change.Steps, stepOf(reply.Message))
+	case strings.TrimSpace(reply.Message.Text) != "":
+		finish(&change, stepOf(reply.Message))
+		if reply.Truncated {
+			send(&change, store.OutboundNotice, "That answer was cut off at the model's output limit. Ask me to go on for the rest.")
+		}
+	case reply.Truncated:
+		t.fail(&change, closing, "The model reached its output limit before it wrote an answer. Try asking for less at once.")
+	default:
+		t.fail(&change, closing, "The model finished without writing an answer. Please ask again.")
+	}
+	return change, nil
+}
+
+// complete asks the model to go on from the stored steps and those in change,
+// and adds to change what that used and how much history it left out.
+func (t *turn) complete(ctx context.Context, past []pastTurn, toolset *llm.Toolset, change *bus.Change) (llm.Reply, error) {
+	if t.Model == nil {
+		return llm.Reply{}, errNoModel
+	}
+	current := entriesOf(slices.Concat(t.Steps, change.Steps))
+	for retries := overflowRetries; ; retries-- {
+		p := fit(past, current, t.room)
+		t.Publish(bus.Event{Kind: bus.ReplyStarted})
+		reply, err := t.Model.Complete(ctx, llm.Request{
+			Messages: t.messages(p), Tools: toolset, OnDelta: t.publishDelta,
+			CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10),
+		})
+		for _, attempt := range reply.Attempts {
+			change.Usage = append(change.Usage, store.Usage{
+				Agent: t.Name, Purpose: "loop", Model: attempt.Model, Status: attempt.Status,
+				InputTokens: attempt.InputTokens, OutputTokens: attempt.OutputTokens, CachedTokens: attempt.CachedTokens,
+				Estimated: attempt.Estimated, DurationMS: attempt.Duration.Milliseconds(),
+			})
+		}
+		if err == nil { // history is given up only for a prompt that has worked
+			change.HistoryFrom = p.historyFrom
+		}
+		if !errors.Is(err, llm.ErrContextOverflow) || retries == 0 {
+			return reply, err
+		}
+		t.room = p.tokens / 2
+	}
+}
+
+func (t *turn) publishDelta(delta llm.Delta) {
+	if delta.Reset {
+		t.Publish(bus.Event{Kind: bus.ReplyStarted})
+	}
+	if delta.Reasoning != "" {
+		t.Publish(bus.Event{Kind: bus.ReasoningDelta, Text: delta.Reasoning})
+	}
+	if delta.Text != "" {
+		t.Publish(bus.Event{Kind: bus.TextDelta, Text: delta.Text})
+	}
+}
+
+func (t *turn) iterations() (n int) {
+	for _, step := range t.Steps {
+		if step.Role == store.RoleAssistant {
+			n++
+		}
+	}
+	return n
+}
+
+// fail ends the turn with a notice. If the closing summary is what failed, the
+// person is still told what was done.
+func (t *turn) fail(change *bus.Change, closing bool, notice string) {
+	if closing {
+		calls := map[string]int{}
+		for _, step := range t.Steps {
+			for _, call := range step.Detail.Calls {
+				calls[call.Name]++
+			}
+		}
+		var done []string
+		for _, name := range slices.Sorted(maps.Keys(calls)) {
+			done = append(done, fmt.Sprintf("%s ×%d", text.Literal(name), calls[name]))
+		}
+		notice = fmt.Sprintf("I used all %d steps of this turn before finishing. So far I have called %s. Ask me to go on, and I will pick up from there.\n\n%s",
+			t.MaxIterations, strings.Join(done, ", "), notice)
+	}
+	change.End = store.TaskFailed
+	send(change, store.OutboundFailure, notice)
+}
+
+// finish ends the turn with an answer.
+func finish(change *bus.Change, answer store.Step) {
+	change.Steps, change.End = append(change.Steps, answer), store.TaskCompleted
+	send(change, store.OutboundReply, answer.Text)
+}
+
+func send(change *bus.Change, kind store.OutboundKind, markdown string) {
+	change.Send = append(change.Send, bus.Outbound{Kind: kind, Text: markdown})
+}

@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
+)
+
+const (
+	folderFormat = "20060102-150405"
+	// maxImages and maxImageBytes bound the pictures of one message that a model is shown.
+	maxImages     = 5
+	maxImageBytes = 10_000_000
+)
+
+var imageTypes = []string{"image/png", "image/jpeg", "image/webp", "image/gif"}
+
+// saveUploads downloads attachments into the workspace. It returns a note on each
+// for the model, and the pictures to show it. Their paths are the same on every
+// attempt, so a turn that is resumed leaves no second copy.
+func (t *turn) saveUploads(ctx context.Context, attachments []store.Attachment, folder string) (notes, images []string) {
+	taken := map[string]bool{}
+	for _, attachment := range attachments {
+		name := fileName(attachment.Name, taken)
+		relative := filepath.Join("uploads", fmt.Sprint(t.Conversation.ID), folder, name)
+		size, err := t.download(ctx, attachment, relative)
+		if err != nil {
+			t.log.Warn("an attachment could not be saved", "task", t.Task.ID, "error", err)
+			notes = append(notes, fmt.Sprintf("[The attached file %q could not be downloaded: %v. Tell the sender.]", name, err))
+			continue
+		}
+		note := fmt.Sprintf("[Attached, %d bytes: %s]", size, filepath.Join(t.workspace(), relative))
+		switch {
+		case !strings.HasPrefix(attachment.MediaType, "image/"):
+		case t.Model == nil || !t.Model.Vision():
+			note += "\n[You cannot see pictures with this model. Tell the sender so.]"
+		case len(images) == maxImages || t.image(relative) == nil:
+			note += fmt.Sprintf("\n[This picture is not shown to you: only %d a message are, as PNG, JPEG, WebP or GIF of up to 10 MB.]", maxImages)
+		default:
+			images = append(images, relative)
+		}
+		notes = append(notes, note)
+	}
+	return notes, images
+}
+
+func (t *turn) download(ctx context.Context, attachment store.Attachment, relative string) (size int64, err error) {
+	if err := os.MkdirAll(t.workspace(), 0o700); err != nil {
+		return 0, err
+	}
+	root, err := os.OpenRoot(t.workspace())
+	if err != nil {
+		return 0, err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(filepath.Dir(relative), 0o700); err != nil {
+		return 0, err
+	}
+	err = t.Download(ctx, attachment, func(content io.Reader) error {
+		file, err := root.OpenFile(relative, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		if err != nil {
+			return err
+		}
+		size, err = io.Copy(file, content)
+		return errors.Join(err, file.Sync(), file.Close())
+	})
+	if err != nil {
+		_ = root.Remove(relative) // half a file would pass for the whole
+	}
+	return size, err
+}
+
+// image reads a picture from the workspace. It returns nil if the file is not, or is no longer, one that a model takes.
+func (t *turn) image(relative string) *llm.Image {
+	root, err := os.OpenRoot(t.workspace())
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+	if info, err := root.Stat(relative); err != nil || !info.Mode().IsRegular() || info.Size() > maxImageBytes {
+		return nil
+	}
+	data, err := root.ReadFile(relative)
+	mediaType := http.DetectContentType(data)
+	if err != nil || !slices.Contains(imageTypes, mediaType) {
+		return nil
+	}
+	return &llm.Image{MediaType: mediaType, Data: data}
+}
+
+// fileName makes a sender's name for a file safe on any system, and unlike those taken.
+func fileName(name string, taken map[string]bool) string {
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || strings.ContainsRune(`<>:"|?*`, r) {
+			return '_'
+		}
+		return r
+	}, name[strings.LastIndexAny(name, `/\`)+1:])
+	name = cmp.Or(strings.TrimRight(strings.TrimSpace(name), ". "), "file")
+	if !filepath.IsLocal(name) { // a device, such as NUL on Windows
+		name = "_" + name
+	}
+	extension := text.Head(path.Ext(name), 10)
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	stem = strings.ToValidUTF8(stem[:min(len(stem), 200)], "") // file systems count bytes, up to 255
+	name = stem + extension
+	for n := 2; taken[strings.ToLower(name)]; n++ {
+		name = fmt.Sprint(stem, "-", n, extension)
+	}
+	taken[strings.ToLower(name)] = true
+	return name
+}

@@ -1,0 +1,42 @@
+package channels
+
+import (
+	"context"
+	"log/slog"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clawgate/clawgate/bus"
+)
+
+// A Link joins one [Channel] to the bus, in both directions.
+type Link struct {
+	Name    string
+	gate    *gate
+	courier *courier
+}
+
+// Join attaches a channel to the bus under a name.
+func Join(b *bus.Bus, name string, channel Channel, access Access, log *slog.Logger) *Link {
+	c := newCourier(b, name, channel, log.With("channel", name))
+	b.Attach(name, c)
+	return &Link{Name: name, gate: newGate(c, access), courier: c}
+}
+
+// Run receives and delivers until ctx ends. A send that is under way then is
+// given a few seconds to finish, so that a restart does not repeat it.
+func (l *Link) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return l.courier.run(ctx) })
+	group.Go(func() error {
+		defer l.gate.stop()
+		return l.courier.channel.Run(ctx, l.gate)
+	})
+	return group.Wait()
+}
+
+// Problem returns why the channel is down, or nil.
+func (l *Link) Problem() error { return l.gate.problem() }
+
+// Strangers returns those who were lately turned away, the latest last.
+func (l *Link) Strangers() []Stranger { return l.gate.strangers.Values() }

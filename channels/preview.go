@@ -1,0 +1,100 @@
+package channels
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/channels/markup"
+)
+
+// A preview is a real message that shows part of an unfinished answer, where drafts cannot.
+type preview struct {
+	*bus.Preview
+	shown string
+	// unsure says that an edit may still be on its way, and could land on top of the answer.
+	unsure bool
+}
+
+// editPreviews brings the first preview that is behind up to date, or starts the next one.
+func (l *lane) editPreviews(ctx context.Context, p *progress, parts []markup.Text) {
+	previews := l.previewsOf(p.task)
+	i := 0
+	for i < min(len(parts), len(previews)) && previews[i].shown == parts[i].Plain {
+		i++
+	}
+	if i == len(parts) {
+		return
+	}
+	accountDone, ok := l.account.spare()
+	if !ok {
+		return
+	}
+	defer accountDone()
+	chatDone, ok := l.pacerOf(p.chat).spare()
+	if !ok {
+		return
+	}
+	defer chatDone()
+
+	target, part := &preview{Preview: &bus.Preview{ChatID: l.chat, TaskID: p.task, Chat: p.chat}}, Part{Text: parts[i]}
+	if i < len(previews) {
+		target = previews[i]
+	} else if i == 0 && !p.chat.Direct {
+		part.ReplyTo = p.replyTo
+	}
+	sending, cancel := context.WithTimeout(l.sending, progressTimeout)
+	defer cancel()
+	id, err := l.put(sending, p.place, part, target.MessageID)
+	switch {
+	case err != nil && classify(err).Failure == Throttled:
+		l.keepQuiet(time.Now().Add(classify(err).RetryAfter))
+	case err != nil:
+		p.noEdits, target.unsure = true, true
+	case i < len(previews):
+		target.shown = part.Text.Plain
+	default:
+		target.MessageID, target.shown = id, part.Text.Plain
+		l.previews = append(l.previews, target)
+		if err := l.outbox.AddPreview(ctx, target.Preview); err != nil {
+			l.log.Warn("a preview was not recorded", "error", err)
+		}
+	}
+}
+
+func (l *lane) previewsOf(task bus.TaskID) []*preview {
+	return slices.DeleteFunc(slices.Clone(l.previews), func(p *preview) bool { return p.TaskID != task })
+}
+
+// stalePreviews returns the previews of runs that have ended.
+func (l *lane) stalePreviews() []*preview {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.previews), func(p *preview) bool { return l.runs[p.TaskID] != nil })
+}
+
+// dropPreviews deletes previews from their chat.
+func (l *lane) dropPreviews(ctx context.Context, previews []*preview) error {
+	for _, p := range previews {
+		if err := sleep(ctx, time.Until(l.quietUntil)); err != nil {
+			return err
+		}
+		err := patiently(ctx, func() error { return l.channel.(Editor).Delete(ctx, bus.PlaceOf(p.Chat, ""), p.MessageID) })
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			l.log.Warn("a preview could not be deleted", "chat", p.Chat.Address, "error", err)
+		}
+		if err := l.outbox.DropPreview(ctx, p.Preview); err != nil {
+			return err
+		}
+		l.forget(p)
+	}
+	return nil
+}
+
+func (l *lane) forget(p *preview) {
+	l.previews = slices.DeleteFunc(l.previews, func(other *preview) bool { return other == p })
+}
