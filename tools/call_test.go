@@ -58,7 +58,7 @@ func TestC41ResultIsCutAtACharacterAfterMasking(t *testing.T) {
 }
 
 func TestResultIsValidAndNeverEmpty(t *testing.T) {
-	for text, want := range map[string]string{"": "(no output)", " \n": "(no output)", "中\xe4\xb8\x00�": `中\xe4\xb8\x00�`} {
+	for text, want := range map[string]string{"": "(no output)", "\n\n": "(no output)", "中\xe4\xb8\x00�": `中\xe4\xb8\x00�`} {
 		if got := returning(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}

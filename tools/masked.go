@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"io"
 	"strings"
 
@@ -14,13 +15,13 @@ const longestSecret = 8 << 10
 // Masked returns r with secrets hidden, so that it can be cut anywhere. It reads
 // ahead by a bounded amount, and yields all that it read before any error.
 func (e Env) Masked(r io.Reader) io.Reader {
-	return &maskedReader{source: r, mask: e.Mask, raw: make([]byte, 0, 8*longestSecret)}
+	return &maskedReader{source: r, mask: e.Mask}
 }
 
 type maskedReader struct {
 	source io.Reader
 	mask   secret.Masker
-	raw    []byte         // read, but not yet masked
+	raw    bytes.Buffer   // read, but not yet masked
 	ready  strings.Reader // masked, but not yet handed on
 	err    error          // what ended source
 }
@@ -36,12 +37,8 @@ func (m *maskedReader) Read(p []byte) (int, error) {
 }
 
 func (m *maskedReader) fill() {
-	for m.err == nil && len(m.raw) < cap(m.raw) {
-		var n int
-		n, m.err = m.source.Read(m.raw[len(m.raw):cap(m.raw)])
-		m.raw = m.raw[:len(m.raw)+n]
-	}
-	block := string(m.raw)
+	_, m.err = io.CopyN(&m.raw, m.source, 8*longestSecret)
+	block := m.raw.String()
 	end := len(block)
 	if m.err == nil {
 		end -= longestSecret
@@ -50,7 +47,7 @@ func (m *maskedReader) fill() {
 		}
 	}
 	m.ready.Reset(m.mask.Hide(block[:end]))
-	m.raw = append(m.raw[:0], block[end:]...)
+	m.raw.Next(end)
 }
 
 func (m *maskedReader) splitsSecret(block string, at int) bool {

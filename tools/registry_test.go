@@ -105,6 +105,7 @@ func TestBadCallsSayWhatToChange(t *testing.T) {
 		{"grep", `{"pattern":"f(","ignore_case":"maybe"}`, "true or false"},
 		{"grep", `{"pattern":"f("}`, "missing closing )"},
 		{"glob", `{"pattern":"*/../../*"}`, `".." only`},
+		{"glob", `{"pattern":"{a,b}{a,b}{a,b}{a,b}{a,b}"}`, "too many"},
 		{"glob", `{"pattern":"[a"}`, "brackets"},
 		{"run_command", `{"command":"ls","timeout":60000}`, "in seconds"},
 		{"run_command", `{"command":" "}`, "command is empty"},

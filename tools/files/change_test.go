@@ -64,6 +64,7 @@ func TestRefusedEditLeavesTheFileAlone(t *testing.T) {
 	b := newBench(t)
 	for _, c := range []struct{ content, old, encoding, want string }{
 		{"abc", "x", "", "is not in it"},
+		{"a \n\tb", "a\n  b", "", "white space"},
 		{"a a a", "a", "", "3 times"},
 		{"aaa", "aa", "", "2 times"},
 		{gbHeader + "a", "a", "", "not UTF-8"},

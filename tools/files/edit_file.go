@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/encoding"
 
@@ -96,8 +97,10 @@ func (a editArgs) apply(content string) (string, int, error) {
 	}
 	count, first := strings.Count(flat, a.OldText), strings.Index(flat, a.OldText)
 	switch {
+	case count == 0 && strings.Contains(withoutSpace(flat), withoutSpace(a.OldText)):
+		return "", 0, errors.New("old_text differs from it in white space; read the file and copy its tabs, trailing and no-break spaces exactly")
 	case count == 0:
-		return "", 0, errors.New("old_text is not in it; read the file and copy the text exactly, with its indentation")
+		return "", 0, errors.New("old_text is not in it; read the file and copy the text exactly")
 	case !a.ReplaceAll && strings.Contains(flat[first+1:], a.OldText): // Count misses those that overlap
 		return "", 0, fmt.Errorf("old_text is in it %d times; add text around it to single one out, or set replace_all", max(count, 2))
 	case int64(len(content))+int64(count)*int64(len(a.NewText)-len(a.OldText)) > maxSize:
@@ -123,6 +126,15 @@ func (a editArgs) apply(content string) (string, int, error) {
 	}
 	out.WriteString(content)
 	return out.String(), count, nil
+}
+
+func withoutSpace(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, s)
 }
 
 // cutFlat splits s after n bytes, counting CRLF as one.

@@ -14,8 +14,8 @@ import (
 	"github.com/clawgate/clawgate/tools"
 )
 
-// maxBraces bounds the alternatives of a pattern, which multiply.
-const maxBraces = 4
+// These bound the alternatives of a pattern, which multiply.
+const maxBraces, maxCommas = 4, 40
 
 type globArgs struct {
 	Pattern string         `json:"pattern"`
@@ -32,8 +32,8 @@ func (a *globArgs) Normalize() error {
 		return errors.New("pattern is not a glob such as **/*.{csv,txt}; check its brackets")
 	case slices.Contains(strings.Split(rest, "/"), ".."):
 		return errors.New(`pattern can have ".." only in its leading folders, before any wildcard`)
-	case strings.Count(rest, "{") > maxBraces:
-		return errors.New("pattern has too many {} groups; search in several calls")
+	case strings.Count(rest, "{") > maxBraces || strings.Count(rest, ",") > maxCommas:
+		return errors.New("pattern has too many {} alternatives; search in several calls")
 	case a.Path == "" || tools.IsRooted(base):
 		a.Path = tools.ReadPath(base)
 	default:

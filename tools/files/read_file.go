@@ -80,7 +80,8 @@ func (a readArgs) page(r lineReader, p place, charset encoding.Encoding) (tools.
 			break
 		}
 		if garbled(line, charset) {
-			return tools.Result{}, errGarbled(fmt.Sprintf("line %d of %s", n+1, p.shown), charset)
+			return tools.Result{}, fmt.Errorf("%w; if only that line is damaged, read around it with offset and limit",
+				errGarbled(fmt.Sprintf("line %d of %s", n+1, p.shown), charset))
 		}
 		if !whole {
 			out.note("Line %d goes on. Continue with offset=%d and column=%d, or skip its rest with offset=%d.", n+1, n, skip+maxLine, n+1)

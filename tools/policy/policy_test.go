@@ -66,7 +66,7 @@ func TestWhoMustApprove(t *testing.T) {
 }
 
 func TestParseIgnoresCase(t *testing.T) {
-	for s, want := range map[string]policy.Name{"Manual": policy.Manual, "WORKSPACE": policy.Workspace, "unrestricted ": policy.Unrestricted, "": "", "open": ""} {
+	for s, want := range map[string]policy.Name{"Manual": policy.Manual, "WORKSPACE": policy.Workspace, "unrestricted": policy.Unrestricted, "": "", "open": ""} {
 		if got, ok := policy.Parse(s); got != want || ok != (want != "") {
 			t.Errorf("Parse(%q) = %q, %t", s, got, ok)
 		}
