@@ -108,14 +108,16 @@ func (s *session) ask(ctx context.Context, e *endpoint, failureLimit int) error 
 		return e.explain(overflow(fmt.Sprintf("about %d tokens, for a window of %d", tokens, e.config.window())))
 	}
 	waits := backoff.ExponentialBackOff{InitialInterval: firstWait, Multiplier: 2, RandomizationFactor: 0.1, MaxInterval: retryPeriod}
+	quirks := quirk(e.quirks.Load())
 	var deadline time.Time
 	for failures := 0; ctx.Err() == nil; {
-		quirks := quirk(e.quirks.Load())
 		f := s.attempt(ctx, e, quirks)
 		if f == nil {
+			e.quirks.Or(uint32(quirks)) // a guess is kept only once it has worked
 			return nil
 		}
-		if ctx.Err() != nil || e.learn(f.demand, quirks) {
+		if ctx.Err() != nil || e.canAdopt(f.demand, quirks) {
+			quirks |= f.demand
 			continue
 		}
 		if failures++; failures == 1 {

@@ -48,14 +48,9 @@ func stayOnHost(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// learn adopts a demand that a request made with the given quirks did not
-// meet, and reports whether the next request will therefore differ.
-func (e *endpoint) learn(demand, used quirk) bool {
-	if demand == 0 || used.has(demand) || demand == noTemperature && e.config.Temperature != nil {
-		return false
-	}
-	e.quirks.Or(uint32(demand))
-	return true
+// canAdopt reports whether demand is new, and overrules no setting.
+func (e *endpoint) canAdopt(demand, adopted quirk) bool {
+	return demand != 0 && !adopted.has(demand) && (demand != noTemperature || e.config.Temperature == nil)
 }
 
 // settings returns the request's fields that the SDK cannot send, or would

@@ -113,6 +113,11 @@ func rejection(status int, header http.Header, body []byte) *failure {
 		f.what, f.advice = "denied access", "check api_key and what it may use"
 	case status == http.StatusNotFound || says("model_not_found", "model not exist", "not a valid model"):
 		f.what, f.advice = "was not found", "check model, and base_url, which often ends in /v1"
+	// llama.cpp gives these the status 500, though no retry will help.
+	case says("image input is not supported"):
+		f.what, f.advice = "cannot view images", "turn its vision setting off"
+	case status >= 500 && says("jinja"):
+		f.what, f.advice = "refused the request", "check the server's chat template"
 	case status == http.StatusOK || status == http.StatusRequestTimeout || status == http.StatusConflict || status >= 500:
 		f.verdict, f.what, f.advice = passing, "had a server error", "try again later"
 	case status < http.StatusBadRequest:

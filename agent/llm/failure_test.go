@@ -3,6 +3,7 @@ package llm
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -46,6 +47,8 @@ func TestLastingFailuresAreExplainedAtOnce(t *testing.T) {
 		"x [secre…)": {Status: 422, Error: strings.Repeat("x", 183) + " " + secrets + strings.Repeat("y", 6e4)},
 		"refused the request (HTTP 400: in band)":   {Body: ": hi\n\n" + `data: {"error":{"code":400,"message":"in band"}}` + "\n\n"},
 		"server error (HTTP 500":                    {Status: 500, Header: map[string]string{"X-Should-Retry": "false"}},
+		"cannot view images":                        model.NoVision(),
+		"chat template":                             {Status: 500, Error: "tools param requires --jinja flag"},
 		"redirects":                                 {Status: 307, Header: map[string]string{"Location": "http://127.0.0.1:0/"}},
 		"content filter":                            {Finish: "content_filter"},
 		"not a chat completion (\ufffd\ufffdnoise)": {Fault: model.Garbage},
@@ -65,6 +68,16 @@ func TestLastingFailuresAreExplainedAtOnce(t *testing.T) {
 			}
 		})
 	}
+}
+
+// endless repeats its text for ever.
+type endless string
+
+func (e endless) Read(p []byte) (int, error) { return copy(p, e), nil }
+
+func TestEndlessCommentsHitTheStreamLimit(t *testing.T) {
+	_, err := newEvents(io.NopCloser(endless(":" + strings.Repeat("x", 1000) + "\n"))).next()
+	wantError(t, err, "128 MiB")
 }
 
 func TestUnreachableModelKeepsItsAddressPrivate(t *testing.T) {

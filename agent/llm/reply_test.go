@@ -120,7 +120,7 @@ func TestUsage(t *testing.T) {
 		got := complete(t, client, hello).Attempts[0]
 		want := Attempt{Model: "small", InputTokens: lastRequest(emulator).Tokens(), OutputTokens: 26, CachedTokens: 3, Status: StatusOK}
 		if estimated {
-			want = Attempt{Model: "small", InputTokens: 6, OutputTokens: 29, Estimated: true, Status: StatusOK}
+			want = Attempt{Model: "small", InputTokens: 6, OutputTokens: 25, Estimated: true, Status: StatusOK}
 		}
 		if got.Duration = 0; got != want {
 			t.Errorf("style %b: got %+v, want %+v", style, got, want)

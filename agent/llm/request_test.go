@@ -150,6 +150,21 @@ func TestSchemasAreMadePlainForGemini(t *testing.T) {
 	}
 }
 
+func TestFailedGuessIsForgotten(t *testing.T) {
+	refusal := model.Reply{Status: 400, Error: "cannot discuss temperature"}
+	client, emulator := serve(t, Config{}, refusal, refusal, fine)
+	_, err := client.Complete(t.Context(), hello)
+	wantError(t, err, refusal.Error)
+	if complete(t, client, hello); lastRequest(emulator).Fields["temperature"] == nil {
+		t.Errorf("sent %s", lastRequest(emulator).Body)
+	}
+}
+
+func TestProxyIsUsed(t *testing.T) {
+	direct, _ := serve(t, Config{}, fine)
+	complete(t, newClient(t, Config{BaseURL: "http://127.0.0.1:0/v1/chat/completions/", Proxy: direct.primary.config.BaseURL}), hello)
+}
+
 func TestDialectIsInferred(t *testing.T) {
 	for base, want := range map[string]string{
 		"https://API.openai.com/v1": "openai", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1": "dashscope",
@@ -188,7 +203,7 @@ func TestBudgetAndEstimates(t *testing.T) {
 		}
 	}
 	for want, m := range map[int]Message{
-		100: {Text: strings.Repeat("a", 350)}, 200: {Text: strings.Repeat("天", 200)}, imageTokens: {Images: make([]Image, 1)},
+		100: {Text: strings.Repeat("a", 400)}, 300: {Text: strings.Repeat("7", 360)}, 200: {Text: strings.Repeat("天", 200)}, imageTokens: {Images: make([]Image, 1)},
 	} {
 		if got := EstimateTokens(m) - framingTokens; got != want {
 			t.Errorf("estimated %d, want %d", got, want)

@@ -111,6 +111,7 @@ func TestTimeoutIsNotRetried(t *testing.T) {
 		inBubble(t, name, Config{}, []model.Reply{reply}, func(t *testing.T, l *timeline) {
 			_, err := l.Complete(t.Context(), hello)
 			wantError(t, err, "timed out after 300 s", "timeout_seconds")
+			synctest.Wait() // a silent server never orders its writes before our reads
 			if len(l.times) != 1 || l.now() != 300 {
 				t.Errorf("%d requests in %v s", len(l.times), l.now())
 			}

@@ -16,14 +16,31 @@ func EstimateTokens(m Message) int {
 	return n
 }
 
-// textTokens counts a token for 3.5 ASCII characters, between prose and code,
-// and one for three other bytes, which is one Chinese character.
-func textTokens(s string) int {
-	wide := 0
-	for i := range len(s) {
-		wide += int(s[i] / utf8.RuneSelf)
+// byteCost is what each byte adds, in twelfths of a token. Words merge into few
+// tokens, while numbers and symbols hardly merge: by length alone, a table of
+// figures would be put at under a third of its size.
+var byteCost = func() (cost [256]uint8) {
+	for b := range cost {
+		switch {
+		case b == ' ' || 'a' <= b && b <= 'z':
+			cost[b] = 3
+		case '0' <= b && b <= '9':
+			cost[b] = 10
+		case b < utf8.RuneSelf:
+			cost[b] = 7
+		default:
+			cost[b] = 4 // a token for a Chinese character
+		}
 	}
-	return ((len(s)-wide)*2+6)/7 + (wide+2)/3
+	return cost
+}()
+
+func textTokens(s string) int {
+	twelfths := 0
+	for i := range len(s) {
+		twelfths += int(byteCost[s[i]])
+	}
+	return (twelfths + 11) / 12
 }
 
 func (r Request) tokens() int {

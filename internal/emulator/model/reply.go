@@ -93,6 +93,11 @@ func Replies(replies ...Reply) func(Request) Reply {
 	return func(Request) Reply { return replies[min(int(served.Add(1)), len(replies))-1] }
 }
 
+// NoVision returns llama.cpp's answer when a text-only model is sent an image.
+func NoVision() Reply {
+	return Reply{Status: http.StatusInternalServerError, Error: "image input is not supported"}
+}
+
 // An Overflow is one server's way of refusing a prompt that is too long.
 type Overflow int
 

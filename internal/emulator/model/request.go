@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -54,8 +55,8 @@ func (r Request) Last() Message {
 
 // Open returns the messages since the last final answer, without the system message.
 func (r Request) Open() []Message {
-	for i := len(r.Messages) - 1; i >= 0; i-- {
-		if m := r.Messages[i]; m.Role == "system" || m.Role == "assistant" && len(m.Calls) == 0 {
+	for i, m := range slices.Backward(r.Messages) {
+		if m.Role == "system" || m.Role == "assistant" && len(m.Calls) == 0 {
 			return r.Messages[i+1:]
 		}
 	}
