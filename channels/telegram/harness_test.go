@@ -183,13 +183,13 @@ func (s *stage) send(to bus.Place, part channels.Part) bus.MessageID {
 	return id
 }
 
-func wantFailure(t *testing.T, err error, want channels.Failure, words string) *channels.SendError {
+func wantFailure(t *testing.T, err error, want channels.Failure, words string) channels.SendError {
 	t.Helper()
 	failed, ok := errors.AsType[*channels.SendError](err)
 	if !ok || failed.Failure != want || !strings.Contains(err.Error(), words) {
 		t.Fatalf("got %#v (%v), want failure %d that says %q", failed, err, want, words)
 	}
-	return failed
+	return *failed
 }
 
 // pipes is a listener without a socket.

@@ -13,9 +13,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
-	"github.com/clawgate/clawgate/internal/text"
 )
 
 const (
@@ -27,8 +25,6 @@ const (
 	idlePause = 250 * time.Millisecond
 	// badTokenPause spaces attempts that only the operator can make succeed.
 	badTokenPause = time.Minute
-	// menuDelay keeps the command menu from competing with the first answers.
-	menuDelay = time.Second
 	// allowedUpdates goes with every poll, or another program's last choice would apply.
 	allowedUpdates = `["message","callback_query"]`
 )
@@ -168,89 +164,6 @@ func explain(err error) error {
 		return fmt.Errorf("another poller may hold the token; stop it, or give each program its own bot: %w", err)
 	}
 	return fmt.Errorf("cannot receive from Telegram; if this lasts, check the network, proxy and base_url: %w", err)
-}
-
-// deliver hands a batch to the sink in order, and only then moves the offset
-// past it. It is false if ctx ended first.
-func (p *poller) deliver(ctx context.Context, batch []json.RawMessage) bool {
-	var (
-		offset  int64
-		events  []bus.Inbound
-		presses []string
-	)
-	for _, raw := range batch {
-		var u update
-		err := json.Unmarshal(raw, &u) // fills in what it can, the id included
-		offset = max(offset, u.ID+1)
-		if err != nil {
-			p.log.Warn("skipped a Telegram update that cannot be read", "update_id", u.ID, "field", faultyField(err))
-			continue
-		}
-		if from, to := u.migration(); to != "" {
-			if !p.receive(ctx, events) || !p.store(ctx, func() error { return p.sink.Move(from, to) }) {
-				return false
-			}
-			events = nil
-		} else if event, ok := p.reader.read(&u, raw); ok {
-			events = append(events, event)
-			if u.Press != nil {
-				presses = append(presses, u.Press.ID)
-			}
-			if u.Message != nil && u.Message.Chat.IsForum && !event.Message.Overheard {
-				p.forums.Store(event.Place.Chat, true)
-			}
-		}
-	}
-	if !p.receive(ctx, events) {
-		return false
-	}
-	p.offset = offset
-	for _, id := range presses {
-		p.errands.Go(func() { p.stopSpinner(ctx, id) })
-	}
-	return true
-}
-
-func (p *poller) receive(ctx context.Context, events []bus.Inbound) bool {
-	return len(events) == 0 || p.store(ctx, func() error { return p.sink.Receive(ctx, events) })
-}
-
-func (p *poller) store(ctx context.Context, write func() error) bool {
-	return p.persist(ctx, func() error {
-		if err := write(); err != nil {
-			return fmt.Errorf("cannot store what Telegram delivered; check the database and its disk: %w", err)
-		}
-		return nil
-	})
-}
-
-// faultyField says where decoding failed. The error's own text can quote the value.
-func faultyField(err error) string {
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return mismatch.Field
-	}
-	return ""
-}
-
-// stopSpinner answers a press, which counts whether or not this works.
-func (c *Channel) stopSpinner(ctx context.Context, id string) {
-	if _, err := c.api.call(ctx, "answerCallbackQuery", params{"callback_query_id": id}); err != nil {
-		c.log.Debug("could not answer a Telegram button press", "error", err)
-	}
-}
-
-// publishMenu lists the commands in the bot's menu. They work without it.
-func (c *Channel) publishMenu(ctx context.Context) {
-	if len(c.commands) == 0 || !sleep(ctx, menuDelay) {
-		return
-	}
-	menu := make([]map[string]string, len(c.commands))
-	for i, command := range c.commands {
-		menu[i] = map[string]string{"command": command.Name, "description": text.Excerpt(cmp.Or(command.Help, command.Name), 255)}
-	}
-	if _, err := c.api.call(ctx, "setMyCommands", params{"commands": toJSON(menu)}); err != nil && ctx.Err() == nil {
-		c.log.Info("could not set the Telegram command menu; typed commands still work", "error", err)
-	}
 }
 
 // sleep is false if ctx ended first.

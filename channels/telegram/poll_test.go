@@ -65,7 +65,7 @@ func TestNothingIsAcknowledgedUntilStored(t *testing.T) {
 }
 
 func TestC13StalledPollIsAbandoned(t *testing.T) {
-	onStage(t, setup{}, func(t *testing.T, s *stage) {
+	onStage(t, setup{}, func(_ *testing.T, s *stage) {
 		s.run()
 		s.Inject(emulator.On{Method: "getUpdates", Times: 1}, emulator.Hang())
 		s.ada.Say("before")

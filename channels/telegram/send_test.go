@@ -176,7 +176,7 @@ func TestFailuresAreClassified(t *testing.T) {
 			s.Inject(emulator.On{}, c.fault)
 			for _, part := range []channels.Part{hello, {File: keep(t, "a.txt", []byte("a"))}} {
 				_, err := s.channel.Send(t.Context(), adasChat, part)
-				_ = wantFailure(t, err, c.want, c.words)
+				wantFailure(t, err, c.want, c.words)
 			}
 		})
 	}
