@@ -27,7 +27,7 @@ type Chat struct {
 
 // FindChat returns the chat at an address, or nil.
 func (r Reader) FindChat(channel, address string) (*Chat, error) {
-	return row[Chat](r, `SELECT * FROM chats WHERE channel = ? AND address = ?`, channel, address)
+	return first(rows[*Chat](r, `SELECT * FROM chats WHERE channel = ? AND address = ?`, channel, address))
 }
 
 // EnsureChat returns the chat at an address, creating it if it is new.

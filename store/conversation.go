@@ -20,26 +20,24 @@ type Conversation struct {
 
 	// Turns is the position of the task that ended last.
 	Turns int  `gorm:"->"`
-	Chat  Chat `gorm:"->;embedded;embeddedPrefix:of_"`
+	Chat  Chat `gorm:"-"`
 }
 
-const (
-	chatColumns = `chats.id AS of_id, chats.channel AS of_channel, chats.address AS of_address,
-		chats.direct AS of_direct, chats.folder AS of_folder, chats.has_parked AS of_has_parked`
-	selectConversation = `SELECT c.*, ` + chatColumns + `,
-		(SELECT coalesce(max(position), 0) FROM tasks WHERE conversation_id = c.id AND position > 0) AS turns
-		FROM conversations c JOIN chats ON chats.id = c.chat_id `
-)
+func (c *Conversation) setChat(chat Chat) { c.Chat = chat }
+
+const selectConversation = `SELECT c.*, ` + chatColumns + `,
+	(SELECT coalesce(max(position), 0) FROM tasks WHERE conversation_id = c.id AND position > 0) AS turns
+	FROM conversations c JOIN chats ON chats.id = c.chat_id `
 
 // Conversation returns a conversation, or nil.
 func (r Reader) Conversation(id ConversationID) (*Conversation, error) {
-	return row[Conversation](r, selectConversation+`WHERE c.id = ?`, id)
+	return first(withChats[Conversation](r, selectConversation+`WHERE c.id = ?`, id))
 }
 
 // CurrentConversation returns the open conversation of a chat's thread, or nil.
 func (r Reader) CurrentConversation(channel, address, thread string) (*Conversation, error) {
-	return row[Conversation](r, selectConversation+`WHERE chats.channel = ? AND chats.address = ? AND c.thread = ? AND c.closed_at = 0`,
-		channel, address, thread)
+	return first(withChats[Conversation](r, selectConversation+`WHERE chats.channel = ? AND chats.address = ? AND c.thread = ? AND c.closed_at = 0`,
+		channel, address, thread))
 }
 
 // AddConversation opens a conversation in c.Chat, and sets its ID.

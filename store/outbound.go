@@ -54,8 +54,10 @@ type Outbound struct {
 	Error     string
 	CreatedAt Instant
 
-	Chat Chat `gorm:"->;embedded;embeddedPrefix:of_"`
+	Chat Chat `gorm:"-"`
 }
+
+func (o *Outbound) setChat(chat Chat) { o.Chat = chat }
 
 const selectOutbound = `SELECT o.*, ` + chatColumns + ` FROM outbounds o JOIN chats ON chats.id = o.chat_id `
 
@@ -87,7 +89,7 @@ func (tx *Tx) Unpark(chat ChatID, thread string) error {
 
 // Outbound returns an outbound, or nil.
 func (r Reader) Outbound(id OutboundID) (*Outbound, error) {
-	return row[Outbound](r, selectOutbound+`WHERE o.id = ?`, id)
+	return first(withChats[Outbound](r, selectOutbound+`WHERE o.id = ?`, id))
 }
 
 // pending repeats the condition of the index outbounds_unsent, which SQLite cannot infer.
@@ -96,23 +98,23 @@ const pending = `o.state <> 'sent' AND o.state = 'pending'`
 // NextOutbounds returns the first two outbounds that a chat is owed: the one to
 // send, and proof of whether another follows.
 func (r Reader) NextOutbounds(chat ChatID) ([]*Outbound, error) {
-	return rows[*Outbound](r, selectOutbound+`WHERE `+pending+` AND o.chat_id = ? ORDER BY o.id LIMIT 2`, chat)
+	return withChats[Outbound](r, selectOutbound+`WHERE `+pending+` AND o.chat_id = ? ORDER BY o.id LIMIT 2`, chat)
 }
 
 // ThreadOutbounds returns all that one thread of a chat is owed, in order.
 func (r Reader) ThreadOutbounds(chat ChatID, thread string) ([]*Outbound, error) {
-	return rows[*Outbound](r, selectOutbound+`WHERE `+pending+` AND o.chat_id = ? AND o.thread = ? ORDER BY o.id`, chat, thread)
+	return withChats[Outbound](r, selectOutbound+`WHERE `+pending+` AND o.chat_id = ? AND o.thread = ? ORDER BY o.id`, chat, thread)
 }
 
 // OwedChats returns a channel's chats that have pending outbounds.
 func (r Reader) OwedChats(channel string) ([]ChatID, error) {
-	return column[ChatID](r, `SELECT DISTINCT o.chat_id FROM outbounds o CROSS JOIN chats
+	return rows[ChatID](r, `SELECT DISTINCT o.chat_id FROM outbounds o CROSS JOIN chats
 		WHERE `+pending+` AND chats.id = o.chat_id AND chats.channel = ?`, channel)
 }
 
 // Prompts returns every copy of a pause's prompt.
 func (r Reader) Prompts(pause PauseID) ([]*Outbound, error) {
-	return rows[*Outbound](r, selectOutbound+`WHERE o.pause_id <> 0 AND o.pause_id = ? ORDER BY o.id`, pause)
+	return withChats[Outbound](r, selectOutbound+`WHERE o.pause_id <> 0 AND o.pause_id = ? ORDER BY o.id`, pause)
 }
 
 // UnsentFiles returns the outbounds whose files may still be needed.

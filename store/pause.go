@@ -77,17 +77,17 @@ func (tx *Tx) MovePause(p *Pause, from PauseState) (bool, error) {
 
 // Pause returns a pause, or nil.
 func (r Reader) Pause(id PauseID) (*Pause, error) {
-	return row[Pause](r, `SELECT * FROM pauses WHERE id = ?`, id)
+	return first(rows[*Pause](r, `SELECT * FROM pauses WHERE id = ?`, id))
 }
 
 // PauseByCode returns the pause that people know by a code, or nil.
 func (r Reader) PauseByCode(code string) (*Pause, error) {
-	return row[Pause](r, `SELECT * FROM pauses WHERE code = ?`, code)
+	return first(rows[*Pause](r, `SELECT * FROM pauses WHERE code = ?`, code))
 }
 
 // NextToExpire returns the pending pause that expires first, or nil.
 func (r Reader) NextToExpire() (*Pause, error) {
-	return row[Pause](r, `SELECT * FROM pauses WHERE state = 'pending' ORDER BY expires_at LIMIT 1`)
+	return first(rows[*Pause](r, `SELECT * FROM pauses WHERE state = 'pending' ORDER BY expires_at LIMIT 1`))
 }
 
 // ApprovalsShownIn returns the pending approvals that have a prompt in a chat's thread.

@@ -8,8 +8,10 @@ type Preview struct {
 	TaskID    TaskID
 	MessageID MessageID
 
-	Chat Chat `gorm:"->;embedded;embeddedPrefix:of_"`
+	Chat Chat `gorm:"-"`
 }
+
+func (p *Preview) setChat(chat Chat) { p.Chat = chat }
 
 // AddPreview records a preview and sets its ID.
 func (tx *Tx) AddPreview(p *Preview) error { return tx.db.Create(p).Error }
@@ -21,6 +23,6 @@ func (tx *Tx) DeletePreview(p *Preview) error {
 
 // Previews returns a channel's previews, oldest first.
 func (r Reader) Previews(channel string) ([]*Preview, error) {
-	return rows[*Preview](r, `SELECT p.*, `+chatColumns+` FROM previews p CROSS JOIN chats
+	return withChats[Preview](r, `SELECT p.*, `+chatColumns+` FROM previews p CROSS JOIN chats
 		WHERE chats.id = p.chat_id AND chats.channel = ? ORDER BY p.id`, channel)
 }

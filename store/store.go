@@ -46,9 +46,6 @@ type Store struct {
 	closers []func() error // in the order of opening
 }
 
-// A Reader answers queries, inside a transaction or outside.
-type Reader struct{ db *gorm.DB }
-
 // Open creates or upgrades the database in dir, and keeps other writers out until Close.
 func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	s := &Store{}
@@ -82,7 +79,7 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	s.closers = append(s.closers, conn.Close)
-	db, err := s.wrap(conn)
+	db, err := wrap(conn)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +146,7 @@ func (s *Store) openReaders(path string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.db, err = s.wrap(pool); err != nil {
+	if s.db, err = wrap(pool); err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	return pool, nil
@@ -175,47 +172,11 @@ func (s *Store) connect(path string, connections int, pragmas ...string) (*sql.D
 	return pool, nil
 }
 
-func (s *Store) wrap(conn gorm.ConnPool) (*gorm.DB, error) {
+func wrap(conn gorm.ConnPool) (*gorm.DB, error) {
 	return gorm.Open(dialect.New(dialect.Config{Conn: conn}), &gorm.Config{
 		PrepareStmt:            true,
 		SkipDefaultTransaction: true,
 		DisableAutomaticPing:   true,
 		Logger:                 logger.Discard, // errors are returned, and statements hold people's messages
 	})
-}
-
-// An Instant is a time in Unix milliseconds. Zero means none.
-type Instant int64
-
-// Now returns the current Instant.
-func Now() Instant { return Instant(time.Now().UnixMilli()) }
-
-// Time returns the instant in the local zone.
-func (i Instant) Time() time.Time { return time.UnixMilli(int64(i)) }
-
-// Add returns the instant that comes d later.
-func (i Instant) Add(d time.Duration) Instant { return i + Instant(d.Milliseconds()) }
-
-// rows runs a query. Conditions that a partial index depends on are written into
-// the SQL, because SQLite plans a statement again whenever such a value is bound.
-func rows[T any](r Reader, query string, args ...any) ([]T, error) {
-	var found []T
-	err := r.db.Raw(query, args...).Find(&found).Error
-	return found, err
-}
-
-// row runs a query and returns its first row, or nil.
-func row[T any](r Reader, query string, args ...any) (*T, error) {
-	found, err := rows[T](r, query, args...)
-	if err != nil || len(found) == 0 {
-		return nil, err
-	}
-	return &found[0], nil
-}
-
-// column runs a query that selects one column.
-func column[T any](r Reader, query string, args ...any) ([]T, error) {
-	var found []T
-	err := r.db.Raw(query, args...).Scan(&found).Error
-	return found, err
 }

@@ -4,6 +4,8 @@ package secret
 
 import (
 	"cmp"
+	"io"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -18,24 +20,59 @@ const shortest = 6
 var placeholders = []string{"ollama", "lm-studio", "not-needed", "no-key"}
 
 // A Masker replaces known secrets in text. The zero Masker knows none.
-type Masker struct {
-	secrets []string // longest first, so that one that contains another goes whole
-}
+type Masker struct{ secrets []string }
 
-// NewMasker returns a Masker for the given values.
+// NewMasker returns a Masker for the given values, as they are and as a URL would spell them.
 func NewMasker(values ...string) Masker {
-	secrets := slices.DeleteFunc(slices.Clone(values), func(v string) bool {
-		return len(v) < shortest || slices.Contains(placeholders, v)
-	})
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return Masker{secrets}
+	var secrets []string
+	for _, value := range values {
+		if value = strings.TrimSpace(value); len(value) >= shortest && !slices.Contains(placeholders, value) {
+			secrets = append(secrets, value, url.QueryEscape(value), url.User(value).String())
+		}
+	}
+	slices.Sort(secrets)
+	return Masker{slices.Compact(secrets)}
 }
 
-// Hide returns s with every secret replaced by [Mask]. Call it before cutting
-// s, since half a secret is no longer recognised.
+// Hide returns s with every secret replaced by [Mask]; secrets that overlap
+// share one. Call it before cutting s, since half a secret is not recognised.
 func (m Masker) Hide(s string) string {
+	type span struct{ start, end int }
+	var found []span
 	for _, secret := range m.secrets {
-		s = strings.ReplaceAll(s, secret, Mask)
+		for from := 0; ; from++ {
+			at := strings.Index(s[from:], secret)
+			if at < 0 {
+				break
+			}
+			from += at
+			found = append(found, span{from, from + len(secret)})
+		}
 	}
-	return s
+	if found == nil {
+		return s
+	}
+	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var hidden strings.Builder
+	done := 0
+	for _, f := range found {
+		if f.start >= done {
+			hidden.WriteString(s[done:f.start] + Mask)
+		}
+		done = max(done, f.end)
+	}
+	return hidden.String() + s[done:]
+}
+
+// Writer masks each write to w by itself, which suits a log that writes whole records.
+func (m Masker) Writer(w io.Writer) io.Writer { return writer{m, w} }
+
+type writer struct {
+	mask Masker
+	to   io.Writer
+}
+
+func (w writer) Write(p []byte) (int, error) {
+	_, err := io.WriteString(w.to, w.mask.Hide(string(p)))
+	return len(p), err
 }

@@ -14,6 +14,9 @@ func TestHide(t *testing.T) {
 		{"no secrets", nil, "sk-123456", "sk-123456"},
 		{"every occurrence", []string{"123:abcdef"}, "/bot123:abcdef/x 123:abcdef", "/bot[secret]/x [secret]"},
 		{"one inside another", []string{"abcdef", "sk-abcdef-99"}, "sk-abcdef-99 abcdef", "[secret] [secret]"},
+		{"overlapping", []string{"abcdefgh", "efghijkl"}, "<abcdefghijkl>", "<[secret]>"},
+		{"in a URL", []string{"p@ss/word"}, "http://u:p%40ss%2Fword@host", "http://u:[secret]@host"},
+		{"part of the mask", []string{"secret", "abcdefgh"}, "abcdefgh", "[secret]"},
 		{"too short to be one", []string{"", "token"}, "a token", "a token"},
 		{"placeholder", []string{"ollama"}, "start ollama", "start ollama"},
 	} {

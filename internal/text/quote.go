@@ -33,7 +33,8 @@ func CodeBlock(s string) string {
 }
 
 // Visible spells out the characters with which text can hide or reorder what a
-// reader sees: terminal escapes, carriage returns and bidirectional controls.
+// reader sees: terminal escapes, carriage returns, direction controls and
+// invisible format characters. Joiners stay, as emoji and some scripts need them.
 func Visible(s string) string {
 	if !strings.ContainsFunc(s, hides) {
 		return s
@@ -50,5 +51,8 @@ func Visible(s string) string {
 }
 
 func hides(r rune) bool {
-	return unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r)
+	if r == '\n' || r == '\t' || unicode.Is(unicode.Join_Control, r) {
+		return false
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }

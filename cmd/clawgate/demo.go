@@ -1,0 +1,30 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawgate/clawgate/internal/demo"
+)
+
+func demoCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "demo", Short: "See Clawgate work, with no key and no network"}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "tour",
+		Short: "Show a question, an approval, a kill and the resumed answer",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			binary, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return demo.Tour(ctx, binary, os.Stdout)
+		},
+	})
+	return cmd
+}

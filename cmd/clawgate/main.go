@@ -1,0 +1,71 @@
+// Command clawgate puts an LLM agent into chats, and loses nothing when it restarts.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawgate/clawgate/internal/config"
+)
+
+// errReported ends a command with a failure that it has already explained.
+var errReported = errors.New("failed")
+
+func main() {
+	root := &cobra.Command{
+		Use:   "clawgate",
+		Short: "An LLM agent in your chats, on a bus that loses nothing",
+		Long: "Clawgate puts an LLM agent into your chats, on a bus that loses nothing.\n\n" +
+			"Settings, history and files live in ~/.clawgate, or in $CLAWGATE_DATA_DIR.",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(gatewayCommand(), agentCommand(), onboardCommand(), statusCommand(), demoCommand(), &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			fmt.Printf("clawgate %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		},
+	})
+	if err := root.Execute(); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "clawgate:", err)
+		}
+		os.Exit(1)
+	}
+}
+
+// version is the one that the Go toolchain stamped from the module or the checkout.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+// inDataDir adapts a command that works on the data directory.
+func inDataDir(run func(cmd *cobra.Command, dir string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		dir, err := config.DataDir()
+		if err != nil {
+			return err
+		}
+		return run(cmd, dir)
+	}
+}
+
+// startLog makes the process's logger, from which the settings' secrets are masked.
+func startLog(to io.Writer, c config.Config, level slog.Level) *slog.Logger {
+	log := slog.New(slog.NewTextHandler(c.Masker().Writer(to), &slog.HandlerOptions{Level: level}))
+	slog.SetDefault(log)
+	return log
+}

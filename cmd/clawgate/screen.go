@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/channels/markup"
+	"github.com/clawgate/clawgate/internal/control"
+	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
+)
+
+// A screen prints a conversation. What is addressed to the person goes to
+// standard output, and remarks on the work to standard error. Nothing that a
+// model wrote reaches the terminal as a control sequence.
+type screen struct {
+	debug bool
+	live  bool // standard output is a terminal, so replies are shown as they come
+	dim   bool
+
+	streamed strings.Builder // of the reply under way
+	open     *os.File        // where a line is unfinished, if anywhere
+}
+
+func newScreen(debug bool) *screen {
+	return &screen{debug: debug, live: isTerminal(os.Stdout), dim: isTerminal(os.Stderr) && os.Getenv("NO_COLOR") == ""}
+}
+
+func (s *screen) event(e bus.Event) {
+	switch {
+	case e.Kind == bus.ReplyStarted:
+		s.streamed.Reset()
+		s.endLine()
+	case e.Kind == bus.TextDelta && s.live:
+		s.streamed.WriteString(e.Text)
+		s.write(os.Stdout, e.Text)
+	case e.Kind == bus.ReasoningDelta && s.debug:
+		s.write(os.Stderr, e.Text)
+	case e.Kind == bus.ToolStarted && (s.live || s.debug):
+		s.aside("· " + e.Tool + " " + text.Excerpt(e.Text, 100))
+	case e.Kind == bus.ToolProgress && s.live:
+		s.aside("· " + e.Tool + " is still running")
+	case (e.Kind == bus.ToolResult || e.Kind == bus.ToolError) && s.debug:
+		s.aside(e.Text)
+	}
+}
+
+func (s *screen) message(m control.Message) {
+	to, body := os.Stdout, markup.Render(m.Text).Plain
+	switch m.Kind {
+	case store.OutboundReply:
+		rest, continues := strings.CutPrefix(strings.TrimSpace(m.Text), strings.TrimSpace(s.streamed.String()))
+		if body = m.Text; continues {
+			s.write(to, rest)
+			s.endLine()
+			s.streamed.Reset()
+			return
+		}
+	case store.OutboundFile:
+		body = strings.TrimSpace(body + "\nFile: " + m.File)
+	case store.OutboundOutcome:
+		return // the person has just given it
+	case store.OutboundFailure, store.OutboundApproval:
+		to = os.Stderr
+	}
+	s.endLine()
+	fmt.Fprintln(to, text.Visible(body))
+}
+
+// aside prints a remark on a line of its own.
+func (s *screen) aside(remark string) {
+	s.endLine()
+	s.write(os.Stderr, remark)
+	s.endLine()
+}
+
+func (s *screen) write(to *os.File, piece string) {
+	if piece == "" {
+		return
+	}
+	if s.open != to {
+		s.endLine()
+	}
+	s.open = to
+	if strings.HasSuffix(piece, "\n") {
+		s.open = nil
+	}
+	if to == os.Stderr || s.live { // a pipe gets the answer as it was written
+		piece = text.Visible(piece)
+	}
+	if to == os.Stderr && s.dim {
+		piece = "\x1b[2m" + piece + "\x1b[0m"
+	}
+	fmt.Fprint(to, piece)
+}
+
+func (s *screen) endLine() {
+	if s.open != nil {
+		fmt.Fprintln(s.open)
+		s.open = nil
+	}
+}

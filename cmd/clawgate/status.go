@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/control"
+	"github.com/clawgate/clawgate/internal/gateway"
+)
+
+func statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show the settings, the channels and the open work",
+		Args:  cobra.NoArgs,
+		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
+			status, err := control.NewClient(dir).Status(cmd.Context())
+			if errors.Is(err, control.ErrNotRunning) {
+				var c config.Config
+				if c, err = config.Load(dir); err == nil {
+					status, err = gateway.Inspect(dir, c)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			return printStatus(os.Stdout, status)
+		}),
+	}
+}
+
+func printStatus(to io.Writer, s control.Status) error {
+	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(table, "%s\t%s\n", name, fmt.Sprintf(format, args...))
+	}
+
+	if s.PID == 0 {
+		row("Gateway", "not running")
+	} else {
+		row("Gateway", "running for %s as process %d, health at http://%s/readyz", time.Since(s.Started).Round(time.Second), s.PID, s.Console)
+	}
+	if s.Storage != "" {
+		row("Storage", "failing: %s", s.Storage)
+	}
+	if _, err := os.Stat(s.Config); err != nil {
+		s.Config += " (not written yet)"
+	}
+	row("Settings", "%s", s.Config)
+	row("Workspaces", "%s", s.Workspaces)
+	for _, model := range s.Models {
+		row("Model", "%s: %s at %s", model.Name, model.Model, model.Host)
+	}
+	for _, channel := range s.Channels {
+		state := "up"
+		if s.PID == 0 {
+			state = "set up"
+		} else if channel.Problem != "" {
+			state = "down: " + channel.Problem
+		}
+		row("Channel", "%s is %s", channel.Name, state)
+		row("", "admins: %s; members: %s", listIDs(channel.Admins), listIDs(channel.AllowFrom))
+		for _, stranger := range channel.Strangers {
+			row("", "turned away %s (%s) at %s; to admit them: clawgate onboard --allow %[1]s", stranger.ID, stranger.Name, stranger.At.Format("15:04"))
+		}
+	}
+	row("Commands", "run on this machine, unconfined, once an admin approves")
+	t := s.Totals
+	row("Chats", "%d", t.Chats)
+	row("Tasks", "%d running, %d queued, %d waiting for an answer, %d for approval", t.Running, t.Queued, t.Questions, t.Approvals)
+	row("Outbox", "%d to send, %d for unreachable chats, %d given up", t.Pending, t.Parked, t.Failed)
+	for _, step := range nextSteps(s) {
+		row("Next", "%s", step)
+	}
+	return table.Flush()
+}
+
+func listIDs(ids []channels.ID) string {
+	if len(ids) == 0 {
+		return "none"
+	}
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = strings.Replace(string(id), "*", "everyone", 1)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,69 @@
+// Package control is how the CLI reaches a running gateway: HTTP on a socket in
+// the data directory that only its owner can open. Whoever can is the operator.
+package control
+
+import (
+	"time"
+
+	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/store"
+)
+
+// MaxMessage is the size in bytes of the longest message that the terminal may send.
+const MaxMessage = 4 << 20
+
+// An Input is what the operator says in a conversation: text, or the press of a button.
+type Input struct {
+	Conversation string `json:"conversation"`
+	Text         string `json:"text,omitempty"`
+	Press        string `json:"press,omitempty"`
+}
+
+// A Frame is one line of the response to an [Input]. Exactly one field is set.
+type Frame struct {
+	Event   *bus.Event `json:"event,omitempty"`
+	Message *Message   `json:"message,omitempty"`
+	// Done is the last frame: nothing more happens until the operator speaks.
+	Done bool `json:"done,omitempty"`
+}
+
+// A Message is an outbound for the terminal.
+type Message struct {
+	Kind    store.OutboundKind `json:"kind"`
+	Text    string             `json:"text,omitempty"` // Markdown
+	Buttons []bus.Button       `json:"buttons,omitempty"`
+	// File is where a file that the agent sent has been put.
+	File string `json:"file,omitempty"`
+}
+
+// Status is what `clawgate status` shows. It holds no secret.
+type Status struct {
+	// PID is zero unless a gateway is serving the channels.
+	PID        int       `json:"pid,omitempty"`
+	Started    time.Time `json:"started,omitzero"`
+	Config     string    `json:"config"`
+	Workspaces string    `json:"workspaces"`
+	Console    string    `json:"console"`
+	// Storage is why the database cannot be written, if it cannot.
+	Storage  string          `json:"storage,omitempty"`
+	Models   []ModelStatus   `json:"models"`
+	Channels []ChannelStatus `json:"channels"`
+	Totals   store.Totals    `json:"totals"`
+}
+
+// A ModelStatus describes an entry under models.
+type ModelStatus struct {
+	Name  string `json:"name"`
+	Model string `json:"model"`
+	Host  string `json:"host"`
+}
+
+// A ChannelStatus describes a configured channel.
+type ChannelStatus struct {
+	Name string `json:"name"`
+	channels.Access
+	// Problem is why a running gateway cannot receive from it, if it cannot.
+	Problem   string              `json:"problem,omitempty"`
+	Strangers []channels.Stranger `json:"strangers,omitempty"`
+}

@@ -1,0 +1,39 @@
+package control
+
+import (
+	"encoding/json"
+	"net/http"
+)
+
+// Handler answers the CLI.
+func Handler(terminal *Terminal, status func() (Status, error)) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
+		report, err := status()
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		_ = json.NewEncoder(w).Encode(report) // the client has gone
+	})
+	mux.HandleFunc("POST /input", func(w http.ResponseWriter, r *http.Request) {
+		var in Input
+		// JSON can spell one byte as six.
+		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 7*MaxMessage)).Decode(&in); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		frames, began := json.NewEncoder(w), false
+		err := terminal.exchange(r.Context(), in, func(frame Frame) error {
+			began = true
+			if err := frames.Encode(frame); err != nil {
+				return err
+			}
+			return http.NewResponseController(w).Flush()
+		})
+		if err != nil && !began { // or else the missing last frame tells the client
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		}
+	})
+	return mux
+}

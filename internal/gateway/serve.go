@@ -1,0 +1,87 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clawgate/clawgate/console"
+	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/control"
+	"github.com/clawgate/clawgate/store"
+)
+
+// A Mode says how much of a gateway is served.
+type Mode int
+
+const (
+	// Whole serves the channels, the console and the control socket.
+	Whole Mode = iota
+	// TerminalOnly serves the control socket. The channels' tasks wait for a whole gateway.
+	TerminalOnly
+)
+
+// Serve runs a gateway on a data directory until ctx ends. It calls listening
+// once its sockets are open.
+func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slog.Logger, listening func(control.Status)) error {
+	s, err := store.Open(dir, log)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	g, err := New(s, dir, c, mode, log)
+	if err != nil {
+		return err
+	}
+
+	socket, err := control.Listen(dir)
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	servers := map[net.Listener]http.Handler{socket: control.Handler(g.terminal, g.Status)}
+	if mode == Whole {
+		port, err := net.Listen("tcp", c.Console.Listen)
+		if err != nil {
+			return fmt.Errorf("open the console's port; if another program has it, change console.listen: %w", err)
+		}
+		defer port.Close()
+		g.config.Console.Listen, servers[port] = port.Addr().String(), console.New(g.Ready)
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return g.Run(ctx) })
+	for listener, handler := range servers {
+		group.Go(func() error { return serveHTTP(ctx, listener, handler, log) })
+	}
+	listening(Describe(dir, g.config))
+	return group.Wait()
+}
+
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return ctx }, // streams end with the gateway
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = server.Shutdown(grace) // whoever is still connected then is cut off
+	_ = server.Close()
+	<-failed
+	return nil
+}

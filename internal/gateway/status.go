@@ -1,0 +1,61 @@
+package gateway
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+
+	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/control"
+	"github.com/clawgate/clawgate/store"
+)
+
+// Status reports on a running gateway.
+func (g *Gateway) Status() (control.Status, error) {
+	status := Describe(g.dir, g.config)
+	var err error
+	status.Totals, err = g.store.Totals()
+	if g.mode == TerminalOnly {
+		return status, err
+	}
+	status.PID, status.Started = os.Getpid(), g.started
+	if problem := g.store.Problem(); problem != nil {
+		status.Storage = problem.Error()
+	}
+	for i, link := range g.links {
+		status.Channels[i].Strangers = link.Strangers()
+		if problem := link.Problem(); problem != nil {
+			status.Channels[i].Problem = g.mask.Hide(problem.Error())
+		}
+	}
+	return status, err
+}
+
+// Inspect reports on a data directory on which no gateway runs.
+func Inspect(dir string, c config.Config) (control.Status, error) {
+	status := Describe(dir, c)
+	var err error
+	if status.Totals, err = store.Inspect(dir); errors.Is(err, fs.ErrNotExist) {
+		return status, nil
+	}
+	return status, err
+}
+
+// Describe reports what the settings alone say.
+func Describe(dir string, c config.Config) control.Status {
+	status := control.Status{Config: config.Path(dir), Workspaces: Workspaces(dir), Console: c.Console.Listen}
+	for _, name := range slices.Sorted(maps.Keys(c.Models)) {
+		model := control.ModelStatus{Name: name, Model: c.Models[name].Model}
+		if address, err := url.Parse(c.Models[name].BaseURL); err == nil {
+			model.Host = address.Host // the rest can hold a key
+		}
+		status.Models = append(status.Models, model)
+	}
+	for _, p := range platforms(c.Channels) {
+		status.Channels = append(status.Channels, control.ChannelStatus{Name: p.name, Access: p.access})
+	}
+	return status
+}
