@@ -42,6 +42,7 @@ type Gateway struct {
 	links    []*channels.Link
 	terminal *control.Terminal
 	started  time.Time
+	quiet    *time.Timer // fires when no turn has ended for a while
 }
 
 // A platform is a configured channel.
@@ -74,7 +75,7 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	if err := errors.Join(os.MkdirAll(spool, 0o700), os.MkdirAll(Workspaces(dir), 0o700)); err != nil {
 		return nil, err
 	}
-	g := &Gateway{dir: dir, config: c, mode: mode, mask: c.Masker(), store: s, started: time.Now()}
+	g := &Gateway{dir: dir, config: c, mode: mode, mask: c.Masker(), store: s, started: time.Now(), quiet: time.NewTimer(restAfter)}
 
 	var model *llm.Client
 	if len(c.Models) > 0 {
@@ -114,7 +115,12 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 // Run works on tasks and serves the channels until ctx ends. A gateway runs once.
 func (g *Gateway) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return g.bus.Run(ctx, g.agent.Work) })
+	group.Go(func() error {
+		return g.bus.Run(ctx, func(ctx context.Context, run *bus.Run) error {
+			defer g.quiet.Reset(restAfter)
+			return g.agent.Work(ctx, run)
+		})
+	})
 	for _, link := range g.links {
 		group.Go(func() error { return link.Run(ctx) })
 	}

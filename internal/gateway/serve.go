@@ -56,6 +56,7 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return g.Run(ctx) })
+	group.Go(func() error { rest(ctx, g.quiet); return nil })
 	for listener, handler := range servers {
 		group.Go(func() error { return serveHTTP(ctx, listener, handler, log) })
 	}
