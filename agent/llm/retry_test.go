@@ -3,7 +3,6 @@ package llm
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"slices"
 	"sync"
@@ -12,21 +11,9 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/internal/emulator/model"
+	"github.com/clawgate/clawgate/internal/emulator/pipe"
 	"github.com/clawgate/clawgate/internal/secret"
 )
-
-// A pipeListener accepts in-memory connections, which keep to synctest's clock.
-type pipeListener chan net.Conn
-
-func (l pipeListener) Accept() (net.Conn, error) {
-	if conn, open := <-l; open {
-		return conn, nil
-	}
-	return nil, net.ErrClosed
-}
-
-func (l pipeListener) Close() error   { close(l); return nil }
-func (l pipeListener) Addr() net.Addr { return &net.TCPAddr{} }
 
 // A timeline is a client with its real transport, joined to an emulator in memory.
 type timeline struct {
@@ -35,7 +22,7 @@ type timeline struct {
 	mu    sync.Mutex
 	times []float64 // of the requests, in seconds
 	asked []string  // their models
-	dials int
+	web   *pipe.Server
 }
 
 // inBubble runs test in fake time. The entry "spare" is there to be named as the fallback.
@@ -49,23 +36,16 @@ func inBubble(t *testing.T, name string, config Config, replies []model.Reply, t
 				t.Fatal(err)
 			}
 			line, script := &timeline{Client: client, start: time.Now()}, model.Replies(replies...)
-			server := &http.Server{Handler: model.New(func(req model.Request) model.Reply {
+			line.web = pipe.Serve(model.New(func(req model.Request) model.Reply {
 				line.mu.Lock()
 				defer line.mu.Unlock()
 				line.times, line.asked = append(line.times, line.now()), append(line.asked, req.Model)
 				return script(req)
-			})}
-			listener := make(pipeListener)
-			go func() { _ = server.Serve(listener) }()
-			defer server.Close()
+			}))
+			defer line.web.Close()
 			for _, e := range []*endpoint{client.primary, client.fallback} {
 				if e != nil {
-					e.http.Transport.(*http.Transport).DialContext = func(context.Context, string, string) (net.Conn, error) {
-						near, far := net.Pipe()
-						line.dials++
-						listener <- far
-						return near, nil
-					}
+					e.http.Transport.(*http.Transport).DialContext = line.web.Dial
 				}
 			}
 			test(t, line)
@@ -246,8 +226,8 @@ func TestConnectionIsReused(t *testing.T) {
 				_, err := l.Complete(ctx, hello)
 				cancel()
 				synctest.Wait()
-				if err != nil || l.dials != 1 {
-					t.Fatalf("%d connections, error %v", l.dials, err)
+				if err != nil || l.web.Dials() != 1 {
+					t.Fatalf("%d connections, error %v", l.web.Dials(), err)
 				}
 			}
 		})

@@ -4,18 +4,17 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/markup"
+	"github.com/clawgate/clawgate/internal/emulator/pipe"
 	emulator "github.com/clawgate/clawgate/internal/emulator/telegram"
 )
 
@@ -40,7 +39,7 @@ type stage struct {
 	ada     emulator.Seat
 	// handler serves the channel. A test may replace it before the first call.
 	handler http.Handler
-	dials   atomic.Int32
+	web     *pipe.Server
 
 	mu       sync.Mutex
 	events   []bus.Inbound
@@ -71,14 +70,9 @@ func onStage(t *testing.T, with setup, test func(*testing.T, *stage)) {
 			t.Fatal(err)
 		}
 
-		listener := pipes{make(chan net.Conn), t.Context().Done()}
-		web := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) })}
-		go web.Serve(listener) //nolint:errcheck // it ends with the test
-		t.Cleanup(func() { web.Close() })
-		s.channel.api.client.Transport.(*http.Transport).DialContext = func(context.Context, string, string) (net.Conn, error) {
-			s.dials.Add(1)
-			return listener.dial()
-		}
+		s.web = pipe.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }))
+		t.Cleanup(s.web.Close)
+		s.channel.api.client.Transport.(*http.Transport).DialContext = s.web.Dial
 		test(t, s)
 	})
 }
@@ -191,31 +185,3 @@ func wantFailure(t *testing.T, err error, want channels.Failure, words string) c
 	}
 	return *failed
 }
-
-// pipes is a listener without a socket.
-type pipes struct {
-	conns  chan net.Conn
-	closed <-chan struct{}
-}
-
-func (p pipes) dial() (net.Conn, error) {
-	near, far := net.Pipe()
-	select {
-	case p.conns <- far:
-		return near, nil
-	case <-p.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (p pipes) Accept() (net.Conn, error) {
-	select {
-	case conn := <-p.conns:
-		return conn, nil
-	case <-p.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (pipes) Close() error   { return nil }
-func (pipes) Addr() net.Addr { return &net.TCPAddr{} }

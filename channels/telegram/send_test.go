@@ -247,8 +247,8 @@ func TestConnectionIsReusedWhenAnswersAreChunked(t *testing.T) {
 			s.send(adasChat, hello)
 			synctest.Wait()
 		}
-		if s.dials.Load() != 1 {
-			t.Fatalf("five sends opened %d connections", s.dials.Load())
+		if s.web.Dials() != 1 {
+			t.Fatalf("five sends opened %d connections", s.web.Dials())
 		}
 	})
 }
