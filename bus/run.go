@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/clawgate/clawgate/store"
@@ -190,12 +189,11 @@ func (d *desk) apply(l *line, task *store.Task, r *Run, change Change) error {
 
 // join ends the tasks whose messages a turn has taken in.
 func (d *desk) join(l *line, host *store.Task, joined []store.Task) error {
-	for _, task := range l.tasks {
-		if slices.ContainsFunc(joined, func(j store.Task) bool { return j.ID == task.ID }) {
-			task.JoinedTo = host.ID
-			if err := d.end(l, task, store.TaskCompleted); err != nil {
-				return err
-			}
+	for _, taken := range joined {
+		task := cmp.Or(l.task(taken.ID), &taken) // a long queue is read only in part
+		task.JoinedTo = host.ID
+		if err := d.end(l, task, store.TaskCompleted); err != nil {
+			return err
 		}
 	}
 	return nil
