@@ -12,7 +12,7 @@ import (
 const noSuchRequest = "There is no such request."
 
 // answer takes a message as the answer to a question, if it is one: the
-// requester's next message is, and so is an admin's reply to the question itself.
+// requester's first message since seeing it is, and so is an admin's reply to it.
 func (d *desk) answer(l *line, in Inbound) (bool, error) {
 	open, err := d.questions(l, by(in.Person()))
 	if err != nil {
@@ -36,6 +36,9 @@ func (d *desk) answer(l *line, in Inbound) (bool, error) {
 		return false, nil
 	}
 	p := open[i]
+	if seen, err := d.canHaveSeen(in, p); !seen {
+		return false, err
+	}
 	in.Message.Text = chosen(p.Options, in.Message.Text)
 	return true, d.recordAnswer(p, in)
 }
@@ -183,8 +186,11 @@ func (call *Invocation) approval() (p *store.Pause, refusal string, err error) {
 	}
 	if in.Message.Quote != nil {
 		p, err = d.quotedBy(in, open)
-	} else if len(open) == 1 && !sentBefore(in.Message, open[0].CreatedAt) {
-		p = open[0]
+	} else if len(open) == 1 {
+		var seen bool
+		if seen, err = d.canHaveSeen(in, open[0]); seen {
+			p = open[0]
+		}
 	}
 	codes := make([]string, len(open))
 	for i, request := range open {
@@ -193,7 +199,20 @@ func (call *Invocation) approval() (p *store.Pause, refusal string, err error) {
 	return p, "Add the id of the request that you mean. Open here: " + strings.Join(codes, ", ") + ".", err
 }
 
-// sentBefore allows for platforms that give times in whole seconds.
-func sentBefore(m Message, t store.Instant) bool {
-	return !m.SentAt.IsZero() && m.SentAt.Add(time.Second).Before(t.Time())
+// canHaveSeen reports whether a message can have been written in sight of a
+// pause's prompt. One that is not yet recorded as sent may be on screen already.
+func (d *desk) canHaveSeen(in Inbound, p *store.Pause) (bool, error) {
+	prompt, err := d.promptIn(in.Place, p)
+	if prompt == nil || prompt.Error != "" || slices.Contains(d.justShown, p.ID) {
+		return false, err
+	}
+	// Platforms give times in whole seconds, by their own clocks. A doubted approval
+	// only has to be named, but a doubted answer would start another turn.
+	slack := time.Second
+	if p.Kind == store.PauseInput {
+		slack = 30 * time.Second
+	}
+	m := in.Message
+	quotesIt := m.Quote != nil && m.Quote.ID != "" && m.Quote.ID == prompt.MessageID
+	return quotesIt || m.SentAt.IsZero() || !m.SentAt.Add(slack).Before(prompt.CreatedAt.Time()), nil
 }

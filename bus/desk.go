@@ -15,6 +15,8 @@ type desk struct {
 	tx    *store.Tx
 	lines []*line
 	owed  []Chat // chats that have been given outbounds
+
+	justShown []store.PauseID // whose prompts nobody can have seen yet
 }
 
 // A line is a conversation with the tasks that are open in it.

@@ -77,6 +77,7 @@ func (d *desk) show(l *line, task *store.Task, p *store.Pause) error {
 	if _, err := d.tx.MovePause(p, store.PauseHeld); err != nil {
 		return err
 	}
+	d.justShown = append(d.justShown, p.ID)
 	d.tx.OnCommit(d.rearmTimer)
 	if err := d.tell(l, task, prompt); err != nil || !p.NeedsAdmin || d.IsAdmin(p.Requester) {
 		return err
