@@ -39,13 +39,21 @@ func (d *desk) collect(l *line, in Inbound) error {
 	return d.tx.SaveHeldTask(task)
 }
 
-// release lets a complete album run, or drops it if no part was for the bot.
+// release lets a complete album run, unless no part was for the bot or it answers a question.
 func (d *desk) release(held *store.Task) error {
 	l, err := d.line(held.ConversationID)
 	if err != nil {
 		return err
 	}
-	if held.HeldUntil = 0; held.Input.Overheard {
+	settled := held.Input.Overheard
+	if !settled {
+		_, user := held.Requester.Split()
+		in := Inbound{Place: l.place(), Sender: Sender{ID: user, Name: held.RequesterName}, Message: held.Input}
+		if settled, err = d.answer(l, in); err != nil {
+			return err
+		}
+	}
+	if held.HeldUntil = 0; settled {
 		err = d.tx.DeleteTask(held.ID)
 	} else {
 		err = d.tx.SaveTask(held)

@@ -40,7 +40,11 @@ func (d *desk) accept(in Inbound) error {
 	if err := d.unpark(l); err != nil {
 		return err
 	}
-	for _, settle := range []func(*line, Inbound) (bool, error){d.command, d.answer, d.unknownCommand} {
+	settlers := []func(*line, Inbound) (bool, error){d.command, d.answer, d.unknownCommand}
+	if in.Message.Album != "" { // it can be an answer only once it is whole
+		settlers = settlers[:1]
+	}
+	for _, settle := range settlers {
 		if in.Message.Overheard {
 			break
 		}
