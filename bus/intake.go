@@ -66,17 +66,3 @@ func (d *desk) enqueue(l *line, in Inbound, heldUntil store.Instant) error {
 	l.tasks = append(l.tasks, task)
 	return d.tx.AddTask(task)
 }
-
-// Move records that a group has a new address. Its history, files and outbox follow it.
-func (b *Bus) Move(channel, from, to string) error {
-	return b.transact(func(d *desk) error { return d.tx.MoveChat(channel, from, to) })
-}
-
-// FormerAddress returns the address that a group had before it moved, or "".
-func (b *Bus) FormerAddress(channel, address string) (string, error) {
-	chat, err := b.store.FindChat(channel, address)
-	if chat == nil {
-		return "", err
-	}
-	return chat.FormerAddress, nil
-}

@@ -1,0 +1,24 @@
+package bus
+
+// Move records that a group has a new address. Its history, files and outbox follow it.
+func (b *Bus) Move(channel, from, to string) error {
+	return b.transact(func(d *desk) error {
+		known, err := d.tx.FindChat(channel, to)
+		if err == nil && known == nil { // even a group that never wrote may be admitted by its old address
+			_, err = d.tx.EnsureChat(channel, from, false)
+		}
+		if err != nil {
+			return err
+		}
+		return d.tx.MoveChat(channel, from, to)
+	})
+}
+
+// FormerAddress returns the address that a group had before it moved, or "".
+func (b *Bus) FormerAddress(channel, address string) (string, error) {
+	chat, err := b.store.FindChat(channel, address)
+	if chat == nil {
+		return "", err
+	}
+	return chat.FormerAddress, nil
+}
