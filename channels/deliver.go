@@ -61,7 +61,7 @@ func (l *lane) sendParts(ctx context.Context, o *bus.Outbound) error {
 // clears the previews away and sends it anew. Prompts are always new, as an edit notifies nobody.
 func (l *lane) sendPart(ctx context.Context, o *bus.Outbound, part Part) (_ bus.MessageID, replaced *bus.Preview, _ error) {
 	previews := l.previewsOf(o.TaskID)
-	if len(previews) > 0 && !previews[0].unsure && o.File == nil && o.PauseID == 0 {
+	if len(previews) > 0 && previews[0].canBeEditedIn(o.Chat) && o.File == nil && o.PauseID == 0 {
 		id, err := l.insist(ctx, o, part, previews[0].MessageID)
 		if err == nil {
 			l.forget(previews[0])

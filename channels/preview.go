@@ -17,6 +17,11 @@ type preview struct {
 	unsure bool
 }
 
+// canBeEditedIn is false once the chat has moved, as message ids do not move with it.
+func (p *preview) canBeEditedIn(chat bus.Chat) bool {
+	return !p.unsure && p.Chat.Address == chat.Address
+}
+
 // editPreviews brings the first preview that is behind up to date, or starts the next one.
 func (l *lane) editPreviews(ctx context.Context, p *progress, parts []markup.Text) {
 	previews := l.previewsOf(p.task)
