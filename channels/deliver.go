@@ -62,10 +62,13 @@ func (l *lane) sendParts(ctx context.Context, o *bus.Outbound) error {
 func (l *lane) sendPart(ctx context.Context, o *bus.Outbound, part Part) (_ bus.MessageID, replaced *bus.Preview, _ error) {
 	previews := l.previewsOf(o.TaskID)
 	if len(previews) > 0 && previews[0].canBeEditedIn(o.Chat) && o.File == nil && o.PauseID == 0 {
-		id, err := l.insist(ctx, o, part, previews[0].MessageID)
+		var err error
+		if !previews[0].shows(part.Text) {
+			_, err = l.insist(ctx, o, part, previews[0].MessageID)
+		}
 		if err == nil {
 			l.forget(previews[0])
-			return id, previews[0].Preview, nil
+			return previews[0].MessageID, previews[0].Preview, nil
 		}
 		if classify(err).Failure != Refused {
 			return "", nil, err

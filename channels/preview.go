@@ -12,9 +12,13 @@ import (
 // A preview is a real message that shows part of an unfinished answer, where drafts cannot.
 type preview struct {
 	*bus.Preview
-	shown string
+	shown markup.Text
 	// unsure says that an edit may still be on its way, and could land on top of the answer.
 	unsure bool
+}
+
+func (p *preview) shows(text markup.Text) bool {
+	return p.shown.Plain == text.Plain && slices.Equal(p.shown.Spans, text.Spans)
 }
 
 // canBeEditedIn is false once the chat has moved, as message ids do not move with it.
@@ -26,7 +30,7 @@ func (p *preview) canBeEditedIn(chat bus.Chat) bool {
 func (l *lane) editPreviews(ctx context.Context, p *progress, parts []markup.Text) {
 	previews := l.previewsOf(p.task)
 	i := 0
-	for i < min(len(parts), len(previews)) && previews[i].shown == parts[i].Plain {
+	for i < min(len(parts), len(previews)) && previews[i].shows(parts[i]) {
 		i++
 	}
 	if i == len(parts) {
@@ -58,9 +62,9 @@ func (l *lane) editPreviews(ctx context.Context, p *progress, parts []markup.Tex
 	case err != nil:
 		p.noEdits, target.unsure = true, true
 	case i < len(previews):
-		target.shown = part.Text.Plain
+		target.shown = part.Text
 	default:
-		target.MessageID, target.shown = id, part.Text.Plain
+		target.MessageID, target.shown = id, part.Text
 		l.previews = append(l.previews, target)
 		if err := l.outbox.AddPreview(ctx, target.Preview); err != nil {
 			l.log.Warn("a preview was not recorded", "error", err)
