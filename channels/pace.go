@@ -91,7 +91,7 @@ func (p *pacer) take() (done func()) {
 		defer p.mu.Unlock()
 		now := time.Now()
 		for i, w := range p.windows {
-			if now.Sub(began) < w.per {
+			if taken[i].Equal(began.Add(2 * w.per)) { // or else another message has the slot by now
 				*taken[i] = now.Add(w.per)
 			}
 		}
