@@ -25,7 +25,7 @@ func (t *turn) readMessages(ctx context.Context) []store.Step {
 	if len(t.Steps) == 0 {
 		preamble := "[" + time.Now().Format(clockFormat) + ", cwd " + t.workDir() + "]\n"
 		for _, other := range t.Waiting {
-			preamble += fmt.Sprintf("[Paused, and handled apart from this: the request %q from %s]\n", text.Excerpt(other.Input.Text, 80), speaker(other))
+			preamble += fmt.Sprintf("[Paused, and handled apart from this: the request %q from %s]\n", text.Excerpt(t.Mask.Hide(other.Input.Text), 80), speaker(other))
 		}
 		steps = append(steps, t.readTask(ctx, t.Task, preamble))
 	}

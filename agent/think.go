@@ -39,6 +39,7 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	if ctx.Err() != nil { // stopped, or shutting down
 		return bus.Change{Usage: change.Usage}, nil
 	}
+	reply.Message.Text = t.Mask.Hide(reply.Message.Text) // some relays answer with their error, key included
 	if closing {
 		reply.Message.Calls = nil
 	}
