@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/bus"
@@ -53,7 +54,7 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 		t.fail(&change, closing, "I could not get an answer: "+text.Literal(err.Error()))
 	case len(reply.Message.Calls) > 0:
 		change.Steps = append(change.Steps, stepOf(reply.Message))
-	case strings.TrimSpace(reply.Message.Text) != "":
+	case strings.ContainsFunc(reply.Message.Text, visible):
 		finish(&change, stepOf(reply.Message))
 		if reply.Truncated {
 			send(&change, store.OutboundNotice, "That answer was cut off at the model's output limit. Ask me to go on for the rest.")
@@ -65,6 +66,8 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	}
 	return change, nil
 }
+
+func visible(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf) }
 
 // complete asks the model to go on from the stored steps and those in change,
 // and adds to change what that used and how much history it left out.
