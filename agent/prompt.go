@@ -152,5 +152,25 @@ func (t *turn) messages(p prompt) []llm.Message {
 		add(turn.entries, len(p.past)-i < imageTurns)
 	}
 	add(p.current, true)
+	renameRepeatedCalls(messages)
 	return messages
+}
+
+// renameRepeatedCalls makes call ids unique, as providers demand. A paused turn is
+// not in the prompts of the turns that pass it, so they may have been given its ids.
+func renameRepeatedCalls(messages []llm.Message) {
+	latest := map[string]string{} // from a stored id to what its latest call is sent as
+	for i := range messages {
+		m := &messages[i]
+		m.CallID = latest[m.CallID]
+		for j, call := range m.Calls {
+			id := call.ID
+			if _, repeated := latest[id]; repeated {
+				id = fmt.Sprintf("call_again_%d_%d", i, j)
+				m.Calls = slices.Clone(m.Calls) // the history's cache shares them
+				m.Calls[j].ID = id
+			}
+			latest[call.ID] = id
+		}
+	}
 }
