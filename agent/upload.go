@@ -15,7 +15,6 @@ import (
 	"unicode"
 
 	"github.com/clawgate/clawgate/agent/llm"
-	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -113,9 +112,14 @@ func fileName(name string, taken map[string]bool) string {
 	if !filepath.IsLocal(name) { // a device, such as NUL on Windows
 		name = "_" + name
 	}
-	extension := text.Head(path.Ext(name), 10)
-	stem := strings.TrimSuffix(name, path.Ext(name))
-	stem = strings.ToValidUTF8(stem[:min(len(stem), 200)], "") // file systems count bytes, up to 255
+	extension := path.Ext(name)
+	if len(extension) > 40 { // the rest of a sentence
+		extension = ""
+	}
+	stem := strings.TrimSuffix(name, extension)
+	if len(stem) > 200 { // file systems count bytes, up to 255
+		stem = cmp.Or(strings.TrimRight(strings.ToValidUTF8(stem[:200], ""), ". "), "file")
+	}
 	name = stem + extension
 	for n := 2; taken[strings.ToLower(name)]; n++ {
 		name = fmt.Sprint(stem, "-", n, extension)
