@@ -119,11 +119,14 @@ func shorten(entries []entry, room int) []entry {
 		if e.Role != llm.Tool || excess <= 0 || length <= 2*stubLength {
 			continue
 		}
-		// Keep the share that fits, less some for the note.
-		keep := max(stubLength, length*(e.tokens-excess)/e.tokens-stubLength)
-		e.Text = fmt.Sprintf("%s\n[Cut to fit the context window: %d of %d characters are shown.]", text.Head(e.Text, keep), keep, length)
-		entries[i] = newEntry(e.Message, e.images)
-		excess -= e.tokens - entries[i].tokens
+		// Keep the share that fits, less some for the note. The start may be denser than the rest, so check again.
+		for keep := length; excess > 0 && keep > stubLength; {
+			tokens, cut := entries[i].tokens, e.Message
+			keep = max(stubLength, keep*(tokens-excess)/tokens-stubLength)
+			cut.Text = fmt.Sprintf("%s\n[Cut to fit the context window: %d of %d characters are shown.]", text.Head(e.Text, keep), keep, length)
+			entries[i] = newEntry(cut, e.images)
+			excess -= tokens - entries[i].tokens
+		}
 	}
 	return entries
 }

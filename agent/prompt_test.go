@@ -60,6 +60,13 @@ func TestShortenCutsOnlyResultsAndFitsWheneverItCan(t *testing.T) {
 	})
 }
 
+func TestShortenFitsAResultThatStartsDense(t *testing.T) {
+	result := newEntry(llm.Message{Role: llm.Tool, Text: strings.Repeat("汉", 3000) + strings.Repeat("a", 9000)}, nil)
+	if got := tokensOf(shorten([]entry{result}, 1500)); got > 1500 || got < 1000 {
+		t.Errorf("%d tokens for a room of 1500", got)
+	}
+}
+
 func TestFitDropsOnlyTheOldestTurnsWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		current := drawTurn(t)
