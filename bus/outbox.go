@@ -95,7 +95,11 @@ func (x Outbox) Fail(ctx context.Context, o *Outbound, cause error) error {
 			what = "the file " + text.Literal(o.File.Name)
 		}
 		notice := fmt.Sprintf("I could not deliver %s: %s", what, text.Literal(text.Excerpt(o.Error, 200)))
-		return d.post(o.Chat, o.Thread, Outbound{Kind: store.OutboundFailure, Text: notice, ReplyTo: o.ReplyTo})
+		err := d.post(o.Chat, o.Thread, Outbound{Kind: store.OutboundFailure, Text: notice, ReplyTo: o.ReplyTo})
+		if err != nil || o.Kind != store.OutboundQuestion {
+			return err
+		}
+		return d.dropQuestion(o.PauseID)
 	})
 }
 

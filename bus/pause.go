@@ -168,6 +168,20 @@ func (d *desk) expire(p *store.Pause) error {
 	return d.abort(l, l.task(p.TaskID), store.TaskCancelled, "My question went unanswered for 24 hours, so I have dropped this request. Ask again whenever you like.")
 }
 
+// dropQuestion fails the task of a question that cannot be delivered. Nobody
+// could answer it, and the person's next question would wait behind it.
+func (d *desk) dropQuestion(id store.PauseID) error {
+	p, err := d.tx.Pause(id)
+	if err != nil || !shown(p) {
+		return err
+	}
+	l, err := d.line(p.ConversationID)
+	if err != nil {
+		return err
+	}
+	return d.abort(l, l.task(p.TaskID), store.TaskFailed, "")
+}
+
 // lapseHostRequests withdraws other people's requests to run on the host before
 // writer changes the chat's files: what was shown may no longer be what would run.
 func (d *desk) lapseHostRequests(l *line, writer PersonID) error {
