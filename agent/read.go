@@ -23,11 +23,13 @@ const (
 func (t *turn) readMessages(ctx context.Context) []store.Step {
 	var steps []store.Step
 	if len(t.Steps) == 0 {
-		preamble := "[" + time.Now().Format(clockFormat) + ", cwd " + t.workDir() + "]\n"
+		var preamble strings.Builder
+		fmt.Fprintf(&preamble, "[%s, cwd %s]\n", time.Now().Format(clockFormat), t.workDir())
 		for _, other := range t.Waiting {
-			preamble += fmt.Sprintf("[Paused, and handled apart from this: the request %q from %s]\n", text.Excerpt(t.Mask.Hide(other.Input.Text), 80), speaker(other))
+			request := text.Excerpt(t.Mask.Hide(other.Input.Text), 80)
+			fmt.Fprintf(&preamble, "[Paused, and handled apart from this: the request %q from %s]\n", request, speaker(other))
 		}
-		steps = append(steps, t.readTask(ctx, t.Task, preamble))
+		steps = append(steps, t.readTask(ctx, t.Task, preamble.String()))
 	}
 	for _, task := range t.Steering {
 		steps = append(steps, t.readTask(ctx, task, ""))
