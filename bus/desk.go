@@ -2,11 +2,14 @@ package bus
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/clawgate/clawgate/store"
 )
+
+var errNoConversation = errors.New("no such conversation")
 
 // A desk is the bus inside one transaction. It reads each conversation once, so
 // that everything done in the transaction sees the same tasks.
@@ -38,7 +41,7 @@ func (d *desk) line(id store.ConversationID) (*line, error) {
 		return nil, err
 	}
 	if conversation == nil {
-		return nil, fmt.Errorf("conversation %d does not exist", id)
+		return nil, fmt.Errorf("%w: %d", errNoConversation, id)
 	}
 	return d.read(conversation)
 }

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -49,6 +50,9 @@ func (d *desk) dispatch() error {
 
 func (d *desk) startNext(id store.ConversationID) (started bool, err error) {
 	l, err := d.line(id)
+	if errors.Is(err, errNoConversation) { // listed by a transaction that then failed
+		return false, nil
+	}
 	if err != nil {
 		return false, err
 	}
