@@ -11,6 +11,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -56,6 +57,13 @@ func (c Config) Validate() error {
 		return errors.New("base_url is not a URL such as " + defaultBaseURL + ": correct it or leave it out")
 	case c.PollTimeoutSeconds < 0 || c.PollTimeoutSeconds > maxPollSeconds:
 		return errors.New("poll_timeout_seconds is out of range: give 1 to 50, or leave it out")
+	}
+	for key, ids := range map[string][]channels.ID{"admins": c.Admins, "allow_from": c.AllowFrom} {
+		for _, id := range ids {
+			if _, err := strconv.ParseInt(string(id), 10, 64); err != nil && id != "*" {
+				return errors.New(key + " takes numeric ids, not usernames, which can change hands: the bot tells anyone who writes to it their id")
+			}
+		}
 	}
 	if _, err := httpclient.New(c.Proxy); err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 )
 
 // Read returns a data directory's file as it is written, with variables not
-// expanded. A missing file is an empty one.
+// expanded. A missing file holds no settings.
 func Read(dir string) (Config, error) {
 	data, err := os.ReadFile(Path(dir))
 	if errors.Is(err, fs.ErrNotExist) {

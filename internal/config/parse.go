@@ -16,8 +16,11 @@ import (
 // parse reads the text of a file. Its errors give the line, and never a value, which may be a secret.
 func parse(data []byte) (c Config, _ error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+	if err != nil {
 		return c, err
+	}
+	if len(bytes.TrimSpace(data)) == 0 { // more likely cut short than meant
+		return c, errors.New("the file is empty: restore it, or delete it to start afresh")
 	}
 	at := func(offset int64, err error) error {
 		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(offset-1, 0)], []byte("\n")), err)
