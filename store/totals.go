@@ -12,6 +12,8 @@ type Totals struct {
 	Pending int `json:"pending"`
 	Parked  int `json:"parked"`
 	Failed  int `json:"failed"`
+	// Previews count the messages that show an unfinished answer.
+	Previews int `json:"previews"`
 }
 
 // Totals counts open work, from indexes that hold nothing else.
@@ -25,6 +27,7 @@ func (r Reader) Totals() (Totals, error) {
 		(SELECT count(*) FROM tasks WHERE position = 0 AND state = 'waiting_approval') AS approvals,
 		(SELECT count(*) FROM outbounds WHERE state <> 'sent' AND state = 'pending') AS pending,
 		(SELECT count(*) FROM outbounds WHERE state <> 'sent' AND state = 'parked') AS parked,
-		(SELECT count(*) FROM outbounds WHERE state <> 'sent' AND state = 'failed') AS failed`).Scan(&totals).Error
+		(SELECT count(*) FROM outbounds WHERE state <> 'sent' AND state = 'failed') AS failed,
+		(SELECT count(*) FROM previews) AS previews`).Scan(&totals).Error
 	return totals, err
 }

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/clawgate/clawgate/internal/control"
+	"github.com/clawgate/clawgate/internal/emulator/model"
+)
+
+// These time the binary through its interfaces, with a model that answers at
+// once. The emulators run in the benchmark's process, and their time is included.
+
+func running(b *testing.B, script func(model.Request) model.Reply) (*scene, *control.Client) {
+	s := newScene(b, script)
+	s.start()
+	s.until("the gateway polls", func() bool { return s.Telegram.OpenPolls() > 0 })
+	return s, control.NewClient(s.Dir)
+}
+
+func say(b *testing.B, client *control.Client, conversation, text string) {
+	replied := false
+	err := client.Say(b.Context(), control.Input{Conversation: conversation, Text: text}, func(f control.Frame) {
+		replied = replied || f.Message != nil && f.Message.Kind == "reply"
+	})
+	if err != nil || !replied {
+		b.Errorf("no reply: %v", err)
+	}
+}
+
+func BenchmarkTelegramTurn(b *testing.B) {
+	for name, text := range map[string]string{
+		"short":        "hello",
+		"9 KB reply":   "long",
+		"a tool call":  `call list_dir {"path": "."}`,
+		"a file write": `call write_file {"path": "note.txt", "content": "hello"}`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			s, _ := running(b, func(r model.Request) model.Reply {
+				reply := obedient(r)
+				if strings.HasPrefix(reply.Text, "echo: long") {
+					reply.Text = strings.Repeat("Some **bold** words, `code` and a [link](https://example.com).\n\n", 140) + "result: "
+				}
+				return reply
+			})
+			last := map[bool]string{true: "echo: ", false: "result: "}[text == "hello"]
+			for chat := int64(100); b.Loop(); chat++ {
+				b.StopTimer()
+				time.Sleep(80 * time.Millisecond) // so that no rate limit applies
+				b.StartTimer()
+				seat := s.member(chat)
+				seat.Say(text)
+				s.expect(seat, last)
+			}
+		})
+	}
+}
+
+func BenchmarkTerminalTurn(b *testing.B) {
+	for _, turns := range []int{0, 1000} {
+		b.Run(fmt.Sprint("after ", turns, " turns"), func(b *testing.B) {
+			_, client := running(b, obedient)
+			for range turns {
+				say(b, client, "long", "hello")
+			}
+			for n := 0; b.Loop(); n++ {
+				say(b, client, map[bool]string{true: fmt.Sprint(n), false: "long"}[turns == 0], "hello")
+			}
+		})
+	}
+}
+
+func BenchmarkTurnsFrom64Clients(b *testing.B) {
+	_, client := running(b, obedient)
+	var next atomic.Int64
+	var clients sync.WaitGroup
+	b.ResetTimer()
+	for range 64 {
+		clients.Go(func() {
+			for n := next.Add(1); n <= int64(b.N); n = next.Add(1) {
+				say(b, client, fmt.Sprint(n), "hello")
+			}
+		})
+	}
+	clients.Wait()
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "turns/s")
+}
+
+func BenchmarkCommandLine(b *testing.B) {
+	for _, args := range [][]string{{"version"}, {"status"}, {"agent", "-m", "hello"}} {
+		for _, gateway := range []string{"with a gateway", "alone"} {
+			b.Run(args[0]+" "+gateway, func(b *testing.B) {
+				s, _ := running(b, obedient)
+				if gateway == "alone" {
+					s.Kill()
+				}
+				for b.Loop() {
+					if output, err := s.Command(args...).CombinedOutput(); err != nil {
+						b.Fatalf("%v\n%s", err, output)
+					}
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"gorm.io/gorm"
+)
+
+func addTask(t *testing.T, s *Store) *Task {
+	task := &Task{State: TaskQueued}
+	write(t, s, func(tx *Tx) error {
+		chat, err := tx.EnsureChat("test", "1", true)
+		if err != nil {
+			return err
+		}
+		conversation := &Conversation{Chat: *chat}
+		if err := tx.AddConversation(conversation); err != nil {
+			return err
+		}
+		task.ConversationID = conversation.ID
+		return tx.AddTask(task)
+	})
+	return task
+}
+
+func TestOnlyTheCurrentLeaseCanWrite(t *testing.T) {
+	s := open(t, t.TempDir())
+	task := addTask(t, s)
+	write(t, s, func(tx *Tx) error { return tx.ClaimTask(task) })
+	stale := *task
+	write(t, s, func(tx *Tx) error { return tx.ClaimTask(task) })
+	for _, change := range []func(*Tx, *Task) error{(*Tx).SaveTask, (*Tx).ClaimTask} {
+		if err := s.Write(func(tx *Tx) error { return change(tx, new(stale)) }); !errors.Is(err, ErrLeaseLost) {
+			t.Errorf("got %v", err)
+		}
+	}
+	write(t, s, func(tx *Tx) error { return tx.SaveTask(task) })
+}
+
+func TestFirstAnswerToAPauseWins(t *testing.T) {
+	s := open(t, t.TempDir())
+	task := addTask(t, s)
+	pause := Pause{TaskID: task.ID, ConversationID: task.ConversationID, State: PausePending}
+	write(t, s, func(tx *Tx) error { return tx.AddPause(&pause) })
+	for i, decision := range []PauseState{PauseRejected, PauseApproved} {
+		write(t, s, func(tx *Tx) error {
+			pause.State = decision
+			moved, err := tx.MovePause(&pause, PausePending)
+			if moved != (i == 0) {
+				t.Errorf("answer %d moved the pause: %v", i, moved)
+			}
+			return err
+		})
+	}
+	if stored, _ := s.PauseByCode(pause.Code); stored.State != PauseRejected {
+		t.Errorf("the pause is %s", stored.State)
+	}
+}
+
+func TestNoTwoChatsShareAFolder(t *testing.T) {
+	s := open(t, t.TempDir())
+	folders := map[string]bool{}
+	ensure := func(address string) {
+		write(t, s, func(tx *Tx) error {
+			chat, err := tx.EnsureChat("test", address, false)
+			folder := strings.ToLower(chat.Folder) // as some file systems see it
+			if folders[folder] || strings.ContainsAny(folder, `./\`) {
+				t.Errorf("%q got the folder %q", address, chat.Folder)
+			}
+			folders[folder] = true
+			return err
+		})
+	}
+	for _, address := range []string{"a/b", `a\b`, "a_b", "A_B", "../x", "old"} {
+		ensure(address)
+	}
+	write(t, s, func(tx *Tx) error { return tx.MoveChat("test", "old", "new") })
+	ensure("old")
+}
+
+// TestQueriesUseIndexes keeps the time of a turn, and of a start, apart from the size of the history.
+func TestQueriesUseIndexes(t *testing.T) {
+	s := open(t, t.TempDir())
+	type statement struct {
+		sql  string
+		vars []any
+	}
+	var statements []statement
+	err := s.db.Callback().Query().After("gorm:query").Register("record", func(db *gorm.DB) {
+		statements = append(statements, statement{db.Statement.SQL.String(), db.Statement.Vars})
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(_ any, err error) {
+		if err != nil {
+			t.Error(err)
+		}
+	}
+	check(s.FindChat("", ""))
+	check(s.Conversation(1))
+	check(s.CurrentConversation("", "", ""))
+	check(s.OpenTasks(1))
+	check(s.AllOpenTasks(1))
+	check(s.Backlogs())
+	check(s.CrashedTasks(1))
+	check(s.HeldTasks())
+	check(s.Steps(1))
+	check(s.Turns(1, 0, 1))
+	check(s.Pause(1))
+	check(s.PauseByCode(""))
+	check(s.NextToExpire())
+	check(s.ApprovalsShownIn(1, ""))
+	check(s.HostRequests(1, ""))
+	check(s.Outbound(1))
+	check(s.NextOutbounds(1))
+	check(s.ThreadOutbounds(1, ""))
+	check(s.OwedChats(""))
+	check(s.Prompts(1))
+	check(s.UnsentFiles())
+	if len(statements) < 20 {
+		t.Fatalf("only %d statements were seen", len(statements))
+	}
+	for _, st := range statements {
+		plan, err := rows[struct{ Detail string }](s.Reader, "EXPLAIN QUERY PLAN "+st.sql, st.vars...)
+		check(nil, err)
+		for _, step := range plan {
+			// "queued" is a subquery with a limit, and pauses_pending is read for its first entry.
+			if strings.HasPrefix(step.Detail, "SCAN") && step.Detail != "SCAN queued" && !strings.HasSuffix(step.Detail, "pauses_pending") {
+				t.Errorf("%s in:\n%s", step.Detail, st.sql)
+			}
+		}
+	}
+}
