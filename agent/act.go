@@ -55,6 +55,9 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 		if err := t.Commit(announce); err != nil {
 			return bus.Change{}, err
 		}
+		if announce.Act && !t.Task.Acting {
+			return refuse(refusals[t.Pause.State])
+		}
 	}
 	result := t.call(ctx, call, asked)
 	if result.Failed && ctx.Err() != nil && call.Tool.Replayable {

@@ -156,6 +156,38 @@ func TestStoppedRunCanStoreOnlyItsUsage(t *testing.T) {
 	})
 }
 
+func TestApprovalLapsesUntilItsCallBegins(t *testing.T) {
+	var began []bool
+	worker := func(_ context.Context, run *Run) error {
+		switch {
+		case run.Task.Input.Text == "write":
+			return run.Commit(Change{Writes: true, End: store.TaskCompleted})
+		case run.Pause == nil:
+			return run.Commit(Change{Pause: &store.Pause{Kind: store.PauseApproval, OnHost: true}})
+		}
+		time.Sleep(time.Second) // claimed with its approval, and not yet begun
+		if err := run.Commit(Change{Act: true}); err != nil {
+			return err
+		}
+		began = append(began, run.Task.Acting)
+		return run.Commit(Change{End: store.TaskCompleted})
+	}
+	onBench(t, 2, worker, func(b bench) {
+		for _, writer := range []string{"a", "b"} {
+			write := message(writer, "1", "write")
+			write.Place.Thread = "another topic"
+			for _, in := range []Inbound{message("a", "1", "run"), message("a", "1", "/approve"), write} {
+				b.accept(in)
+				synctest.Wait()
+			}
+			time.Sleep(time.Minute)
+		}
+		if !slices.Equal(began, []bool{true, false}) {
+			t.Errorf("after the requester's own write and after another's, the call began: %v", began)
+		}
+	})
+}
+
 func TestBrokenWorkerEndsInANoticeAndFreesItsSlot(t *testing.T) {
 	broken := func(ctx context.Context, run *Run) error {
 		switch run.Task.Input.Text {

@@ -93,7 +93,8 @@ type Change struct {
 	Send []Outbound
 
 	// Act says that the first open call now begins a side effect. If the run dies
-	// before the call's result is stored, the next finds Task.Acting set.
+	// before the call's result is stored, the next finds Task.Acting set. If the
+	// call's approval has lapsed, Task.Acting stays false, and the call must not begin.
 	Act bool
 	// Writes says that the call is about to change the chat's files.
 	Writes bool
@@ -108,14 +109,23 @@ type Change struct {
 // returns [store.ErrLeaseLost]. Once the run has ended, its ctx has too.
 func (r *Run) Commit(change Change) error {
 	var after *view
+	var pause *store.Pause
 	err := r.bus.persist(r.bus.lifetime, func(d *desk) error {
-		after = nil
+		after, pause = nil, nil
 		if err := d.tx.AddUsage(&r.Task, change.Usage); err != nil {
 			return err
 		}
 		l, task, err := d.leased(r)
 		if err != nil || task == nil {
 			return err
+		}
+		change := change // an attempt that fails must not alter the next
+		if change.Act && task.PauseID != 0 {
+			// An approval can lapse up to the moment at which its call begins.
+			if pause, err = d.tx.Pause(task.PauseID); err != nil {
+				return err
+			}
+			change.Act = pause.State == store.PauseApproved
 		}
 		if err := d.apply(l, task, r, change); err != nil {
 			return err
@@ -130,8 +140,8 @@ func (r *Run) Commit(change Change) error {
 		return fmt.Errorf("commit a step of task %d: %w", r.Task.ID, err)
 	}
 	r.view, r.Steps = *after, append(r.Steps, change.Steps...)
-	if r.Task.PauseID == 0 {
-		r.Pause = nil
+	if pause != nil || r.Task.PauseID == 0 {
+		r.Pause = pause
 	}
 	return nil
 }

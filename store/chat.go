@@ -64,5 +64,10 @@ func (tx *Tx) MoveChat(channel, from, to string) error {
 	if err != nil {
 		return err
 	}
+	// At the new address these ids name other messages.
+	err = tx.exec(`UPDATE outbounds SET message_id = '', reply_to = '' WHERE chat_id = ? AND (pause_id <> 0 OR state <> 'sent')`, chat.ID)
+	if err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE chats SET address = ?, former_address = ? WHERE id = ?`, to, from, chat.ID)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -25,17 +26,17 @@ func agentCommand() *cobra.Command {
 			"input is a message, and an approval counts as rejected.",
 		Example: "  clawgate agent\n  clawgate agent -m 'What is in my workspace?'\n  clawgate agent -c notes",
 		Args:    cobra.NoArgs,
-		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
+		RunE: inDataDir(func(cmd *cobra.Command, dir string) (err error) {
 			if cmd.Flags().Changed("message") && strings.TrimSpace(message) == "" {
 				return errors.New("the message is empty")
 			}
 			client := control.NewClient(dir)
-			if _, err := client.Status(cmd.Context()); errors.Is(err, control.ErrNotRunning) {
-				stop, err := serveTerminal(cmd.Context(), dir, debug)
-				if err != nil {
-					return err
+			if _, err = client.Status(cmd.Context()); errors.Is(err, control.ErrNotRunning) {
+				stop, failed := serveTerminal(cmd.Context(), dir, debug)
+				if failed != nil {
+					return failed
 				}
-				defer stop()
+				defer func() { err = cmp.Or(stop(), err) }()
 			} else if err != nil {
 				return err
 			}
@@ -52,7 +53,7 @@ func agentCommand() *cobra.Command {
 }
 
 // serveTerminal runs a gateway inside this process, so that the chat has one way to work.
-func serveTerminal(ctx context.Context, dir string, debug bool) (stop func(), _ error) {
+func serveTerminal(ctx context.Context, dir string, debug bool) (stop func() error, _ error) {
 	c, err := loadOrAsk(dir, false)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func serveTerminal(ctx context.Context, dir string, debug bool) (stop func(), _ 
 	}()
 	select {
 	case <-listening:
-		return func() { cancel(); <-ended }, nil
+		return func() error { cancel(); return <-ended }, nil
 	case err := <-ended:
 		cancel()
 		return nil, err

@@ -4,6 +4,7 @@ package demo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -97,10 +98,10 @@ func (t *tour) begin(context.Context) error {
 
 func (t *tour) answerQuestion(ctx context.Context) error {
 	question, err := t.await(ctx)
-	if err == nil {
-		t.press(question)
+	if err != nil {
+		return err
 	}
-	return err
+	return t.press(question)
 }
 
 func (t *tour) approveAcrossKill(ctx context.Context) error {
@@ -111,8 +112,7 @@ func (t *tour) approveAcrossKill(ctx context.Context) error {
 	if err := t.restart(ctx, "with the approval still open"); err != nil {
 		return err
 	}
-	t.press(approval)
-	return nil
+	return t.press(approval)
 }
 
 func (t *tour) killWhileThinking(ctx context.Context) error {
@@ -165,20 +165,21 @@ func (t *tour) await(ctx context.Context) (telegram.Message, error) {
 	}
 	m := t.seat.Messages()[t.shown]
 	t.shown++
-	shown := m.Text
-	if len(m.Buttons) > 0 {
-		shown += "\n"
-	}
+	var buttons []string
 	for _, button := range slices.Concat(m.Buttons...) {
-		shown += "[ " + button.Label + " ] "
+		buttons = append(buttons, "[ "+button.Label+" ]")
 	}
-	t.print("Bot", strings.TrimSpace(shown))
+	t.print("Bot", strings.TrimSpace(m.Text+"\n"+strings.Join(buttons, " ")))
 	return m, nil
 }
 
-func (t *tour) press(m telegram.Message) {
+func (t *tour) press(m telegram.Message) error {
+	if len(m.Buttons) == 0 {
+		return errors.New("the bot's message has no buttons")
+	}
 	t.print("You", "(press "+m.Buttons[0][0].Label+")")
 	t.seat.Press(m, 0)
+	return nil
 }
 
 func (t *tour) print(who, words string) {

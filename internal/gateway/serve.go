@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -83,6 +84,8 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	defer cancel()
 	_ = server.Shutdown(grace) // whoever is still connected then is cut off
 	_ = server.Close()
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
