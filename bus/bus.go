@@ -29,8 +29,8 @@ type Config struct {
 // A Port is where a channel meets the bus. Wake and Observe are called from
 // many goroutines, some of them inside a commit, and must not block.
 type Port interface {
-	// Wake says that a chat has new outbounds.
-	Wake(chat ChatID)
+	// Wake says that a thread of a chat has new outbounds.
+	Wake(chat ChatID, thread string)
 	// Observe reports the progress of the channel's runs, in order for each run.
 	Observe(event Event)
 	// Download hands save the content of an attachment that the channel received.

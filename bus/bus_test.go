@@ -24,8 +24,8 @@ var quiet = slog.New(slog.DiscardHandler)
 
 type silentPort struct{}
 
-func (silentPort) Wake(ChatID)   {}
-func (silentPort) Observe(Event) {}
+func (silentPort) Wake(ChatID, string) {}
+func (silentPort) Observe(Event)       {}
 func (silentPort) Download(context.Context, Attachment, func(io.Reader) error) error {
 	return errors.ErrUnsupported
 }

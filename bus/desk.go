@@ -17,7 +17,7 @@ type desk struct {
 	*Bus
 	tx    *store.Tx
 	lines []*line
-	owed  []Chat // chats that have been given outbounds
+	owed  []debt
 
 	justShown []store.PauseID // whose prompts nobody can have seen yet
 }

@@ -9,7 +9,7 @@ import (
 // post queues an outbound for a thread of a chat.
 func (d *desk) post(chat Chat, thread string, o Outbound) error {
 	o.Chat, o.Thread = chat, thread
-	d.owe(chat)
+	d.owe(chat, thread)
 	return d.tx.AddOutbound(&o)
 }
 
@@ -29,20 +29,27 @@ func (d *desk) unpark(l *line) error {
 	if !l.Chat.HasParked {
 		return nil
 	}
-	d.owe(l.Chat)
+	d.owe(l.Chat, l.Thread)
 	return d.tx.Unpark(l.ChatID, l.Thread)
 }
 
-func (d *desk) owe(chat Chat) {
-	if !slices.ContainsFunc(d.owed, func(c Chat) bool { return c.ID == chat.ID }) {
-		d.owed = append(d.owed, chat)
+// A debt is a thread that has been given outbounds.
+type debt struct {
+	channel string
+	chat    ChatID
+	thread  string
+}
+
+func (d *desk) owe(chat Chat, thread string) {
+	if owed := (debt{chat.Channel, chat.ID, thread}); !slices.Contains(d.owed, owed) {
+		d.owed = append(d.owed, owed)
 	}
 }
 
 func (d *desk) wakePorts() {
-	for _, chat := range d.owed {
-		if port := d.ports[chat.Channel]; port != nil {
-			port.Wake(chat.ID)
+	for _, owed := range d.owed {
+		if port := d.ports[owed.channel]; port != nil {
+			port.Wake(owed.chat, owed.thread)
 		}
 	}
 }

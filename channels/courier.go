@@ -103,7 +103,7 @@ func (c *courier) lane(chat bus.ChatID) *lane {
 	return l
 }
 
-func (c *courier) Wake(chat bus.ChatID) {
+func (c *courier) Wake(chat bus.ChatID, _ string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	l := c.lane(chat)

@@ -33,45 +33,46 @@ func say(b *testing.B, client *control.Client, conversation, text string) {
 }
 
 func BenchmarkTelegramTurn(b *testing.B) {
-	for name, text := range map[string]string{
-		"short":        "hello",
-		"9 KB reply":   "long",
-		"a tool call":  `call list_dir {"path": "."}`,
-		"a file write": `call write_file {"path": "note.txt", "content": "hello"}`,
+	long := strings.Repeat("Some **bold** words, `code` and a [link](https://example.com).\n\n", 140) + "The end."
+	for _, turn := range []struct {
+		name, says, ends string
+		script           func(model.Request) model.Reply
+	}{
+		{"short", "hello", "echo:", obedient},
+		{"9 KB of Markdown", "hello", "The end.", model.Replies(model.Reply{Text: long})},
+		{"list a folder", `call list_dir {"path": "."}`, "result:", obedient},
+		{"write a file", `call write_file {"path": "note.txt", "content": "hello"}`, "result:", obedient},
 	} {
-		b.Run(name, func(b *testing.B) {
-			s, _ := running(b, func(r model.Request) model.Reply {
-				reply := obedient(r)
-				if strings.HasPrefix(reply.Text, "echo: long") {
-					reply.Text = strings.Repeat("Some **bold** words, `code` and a [link](https://example.com).\n\n", 140) + "result: "
-				}
-				return reply
-			})
-			last := map[bool]string{true: "echo: ", false: "result: "}[text == "hello"]
+		b.Run(turn.name, func(b *testing.B) {
+			s, _ := running(b, turn.script)
+			var waited time.Duration
 			for chat := int64(100); b.Loop(); chat++ {
-				b.StopTimer()
-				time.Sleep(80 * time.Millisecond) // so that no rate limit applies
-				b.StartTimer()
-				seat := s.member(chat)
-				seat.Say(text)
-				s.expect(seat, last)
+				time.Sleep(200 * time.Millisecond) // so that no rate limit applies
+				seat, began := s.member(chat), time.Now()
+				seat.Say(turn.says)
+				waited += s.expect(seat, turn.ends).Changed.Sub(began)
 			}
+			b.ReportMetric(float64(waited)/float64(b.N), "ns/op")
 		})
 	}
 }
 
 func BenchmarkTerminalTurn(b *testing.B) {
-	for _, turns := range []int{0, 1000} {
-		b.Run(fmt.Sprint("after ", turns, " turns"), func(b *testing.B) {
-			_, client := running(b, obedient)
-			for range turns {
-				say(b, client, "long", "hello")
-			}
-			for n := 0; b.Loop(); n++ {
-				say(b, client, map[bool]string{true: fmt.Sprint(n), false: "long"}[turns == 0], "hello")
-			}
-		})
-	}
+	b.Run("first", func(b *testing.B) {
+		_, client := running(b, obedient)
+		for n := 0; b.Loop(); n++ {
+			say(b, client, fmt.Sprint(n), "hello")
+		}
+	})
+	b.Run("after 1000", func(b *testing.B) {
+		_, client := running(b, obedient)
+		for range 1000 {
+			say(b, client, "long", "hello")
+		}
+		for b.Loop() {
+			say(b, client, "long", "hello")
+		}
+	})
 }
 
 func BenchmarkTurnsFrom64Clients(b *testing.B) {

@@ -33,7 +33,7 @@ type Terminal struct {
 
 type client struct {
 	thread string
-	events chan bus.Event
+	events chan *bus.Event
 	wake   chan struct{}
 }
 
@@ -45,8 +45,8 @@ func NewTerminal(b *bus.Bus, downloads string) *Terminal {
 }
 
 // Wake implements [bus.Port].
-func (t *Terminal) Wake(bus.ChatID) {
-	t.each(func(c *client) {
+func (t *Terminal) Wake(_ bus.ChatID, thread string) {
+	t.each(thread, func(c *client) {
 		select {
 		case c.wake <- struct{}{}:
 		default:
@@ -56,12 +56,10 @@ func (t *Terminal) Wake(bus.ChatID) {
 
 // Observe implements [bus.Port]. A client that does not keep up misses events, never messages.
 func (t *Terminal) Observe(event bus.Event) {
-	t.each(func(c *client) {
-		if c.thread == event.Thread {
-			select {
-			case c.events <- event:
-			default:
-			}
+	t.each(event.Thread, func(c *client) {
+		select {
+		case c.events <- &event:
+		default:
 		}
 	})
 }
@@ -71,16 +69,18 @@ func (t *Terminal) Download(context.Context, bus.Attachment, func(io.Reader) err
 	return errors.New("the terminal takes no attachments")
 }
 
-func (t *Terminal) each(f func(*client)) {
+func (t *Terminal) each(thread string, f func(*client)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for c := range t.clients {
-		f(c)
+		if c.thread == thread {
+			f(c)
+		}
 	}
 }
 
 func (t *Terminal) attach(thread string) (_ *client, detach func()) {
-	c := &client{thread: thread, events: make(chan bus.Event, 1024), wake: make(chan struct{}, 1)}
+	c := &client{thread: thread, events: make(chan *bus.Event, 1024), wake: make(chan struct{}, 1)}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.clients[c] = true
@@ -117,7 +117,7 @@ func (c *client) follow(ctx context.Context, emit func(Frame) error) error {
 	for {
 		select {
 		case event := <-c.events:
-			if err := emit(Frame{Event: &event}); err != nil {
+			if err := emit(Frame{Event: event}); err != nil {
 				return err
 			}
 		case <-c.wake:
@@ -136,7 +136,7 @@ func (t *Terminal) flush(ctx context.Context, c *client, place bus.Place, emit f
 		return false, err
 	}
 	for range len(c.events) {
-		if err := emit(Frame{Event: new(<-c.events)}); err != nil {
+		if err := emit(Frame{Event: <-c.events}); err != nil {
 			return false, err
 		}
 	}
