@@ -33,7 +33,7 @@ func say(b *testing.B, client *control.Client, conversation, text string) {
 }
 
 func BenchmarkTelegramTurn(b *testing.B) {
-	long := strings.Repeat("Some **bold** words, `code` and a [link](https://example.com).\n\n", 140) + "The end."
+	long := strings.Repeat("Some **bold** words, `code` and a [link](https://example.com). "+strings.Repeat("Then plain words. ", 10)+"\n\n", 37) + "The end."
 	for _, turn := range []struct {
 		name, says, ends string
 		script           func(model.Request) model.Reply
