@@ -5,9 +5,10 @@ type Place struct {
 	Channel string
 	// Chat is the platform's id for a group. For a direct chat it is the
 	// person's user id, so that anyone can be reached knowing only who they are.
-	Chat   string
+	Chat string
+	// Direct is a guess, and false, for a chat that has been named but has never written.
 	Direct bool
-	// Thread is a topic that has a conversation of its own, or empty.
+	// Thread is a topic that has a conversation of its own, or empty. All threads of a chat share its files.
 	Thread string
 }
 
@@ -19,6 +20,8 @@ type Sender struct {
 	Name string
 	// Anonymous senders can be many people, so they never decide an approval.
 	Anonymous bool
+	// Groups are further ids by which allow_from can admit the sender here, such as their roles and the server.
+	Groups []string
 }
 
 // An Inbound is one event from a channel: a message, or the press of a button.
@@ -31,6 +34,8 @@ type Inbound struct {
 	Message Message
 	// Press is the Data of a pressed [Button]. With it, Message is empty.
 	Press string
+	// Notes are written to the channel's notebook if, and as, the event is stored.
+	Notes map[string]string
 }
 
 // Person identifies the sender across channels.

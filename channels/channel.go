@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
@@ -52,6 +53,20 @@ type Typist interface {
 	Typing(ctx context.Context, in bus.Place) error
 }
 
+// A Reactor shows that the bot is at work by a reaction, on a platform that has no typing.
+type Reactor interface {
+	// React marks a person's message, and returns how to take the mark away.
+	React(ctx context.Context, in bus.Place, id bus.MessageID) (undo func(context.Context) error, err error)
+}
+
+// A Hooked channel can receive through the gateway's webhook listener.
+type Hooked interface {
+	// Webhook returns the handler of POST /CHANNEL, or nil if the settings choose
+	// another way. It answers with success only once sink has stored the event.
+	// Run is called all the same, to register the webhook and report on it.
+	Webhook(sink Sink) http.Handler
+}
+
 // A Drafter can show a preview that vanishes by itself and so needs no cleaning up.
 type Drafter interface {
 	// Draft shows text in place of the last draft with this id, which is not
@@ -64,22 +79,37 @@ type Part struct {
 	// Text is the message, or the caption of File. It is blank only with a File.
 	Text markup.Text
 	File *bus.File
-	// Buttons go in this order.
+	// Buttons go in this order. A platform without any drops them: the text says what to type.
 	Buttons []bus.Button
 	// ReplyTo is a message to quote if it still exists.
 	ReplyTo bus.MessageID
+
+	// Key is the same for every attempt at this part, in any process, and differs
+	// from that of any other part. It is 24 letters and digits.
+	Key string
+	// Queued is when the message entered the outbox.
+	Queued time.Time
+	// Preview marks unfinished text, which an Edit without the mark will replace, unless it is deleted.
+	Preview bool
+	// Resting says, where [Capabilities.Exchanges] asks, that nothing follows
+	// this part until someone writes again.
+	Resting bool
 }
 
 // Capabilities are a platform's limits, as plain data.
 type Capabilities struct {
 	Text, Caption markup.Limits
-	// MaxUpload is the largest file that can be sent, in bytes.
+	// MaxUpload is the largest file that can be sent, in bytes. Zero means none can.
 	MaxUpload int64
 	// The rates bound sends and edits together: of the account, of one direct
 	// chat, and of one group. All that apply must hold.
 	AccountRates, DirectRates, GroupRates []Rate
-	// The least time between two previews in a direct chat and in a group.
+	// The least time between two previews in a direct chat and in a group. Zero means no previews.
 	DirectPreviewEvery, GroupPreviewEvery time.Duration
+	// SealsPreviews asks for the last Edit of a preview even if its text is the same.
+	SealsPreviews bool
+	// Exchanges says that each message opens an exchange which the bot must close.
+	Exchanges bool
 }
 
 // A Rate allows Count messages in any period of length Per.

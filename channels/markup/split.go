@@ -21,8 +21,10 @@ func (t Text) Fits(limits Limits) bool {
 			}
 		}
 	}
-	return limits.allow(used)
+	return limits.allow(used) && !limits.refuse(t)
 }
+
+func (l Limits) refuse(t Text) bool { return l.Takes != nil && !l.Takes(t) }
 
 // allow reports whether the amounts in used are within l.
 func (l Limits) allow(used Limits) bool {
@@ -45,6 +47,16 @@ func (l Limits) with(span Span) Limits {
 // trimming. A link that no part could hold becomes text, with its URL after it.
 // A part holds at least one character, even if Length is 1 and it takes two units.
 func Split(t Text, limits Limits) []Text {
+	for {
+		parts := split(t, limits)
+		if limits.Length <= 1 || !slices.ContainsFunc(parts, limits.refuse) {
+			return parts
+		}
+		limits.Length = max(1, min(limits.Length, len(t.Plain))*7/8)
+	}
+}
+
+func split(t Text, limits Limits) []Text {
 	if !t.Fits(Limits{Spans: limits.Spans, DetailBytes: limits.DetailBytes}) {
 		t = shed(t, limits)
 	}

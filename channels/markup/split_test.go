@@ -48,9 +48,10 @@ func TestSplit(t *testing.T) {
 
 func TestFits(t *testing.T) {
 	text := Render("*中*[😀](http://e)")
-	for limits, want := range map[Limits]bool{
+	for n, want := range map[[3]int]bool{
 		{}: true, {3, 2, 8}: true, {2, 2, 8}: false, {3, 1, 8}: false, {3, 2, 7}: false,
 	} {
+		limits := Limits{Length: n[0], Spans: n[1], DetailBytes: n[2]}
 		if got := text.Fits(limits); got != want {
 			t.Errorf("Fits(%+v) = %v", limits, got)
 		}

@@ -38,4 +38,7 @@ type Limits struct {
 	Length int
 	// Spans counts the spans, and DetailBytes the sum of their Details.
 	Spans, DetailBytes int
+	// Takes, if set, has the last word on a part, for a platform that counts its
+	// markup or its encoding too. It needs a Length, which is lowered until it agrees.
+	Takes func(Text) bool
 }

@@ -66,7 +66,7 @@ func onStage(t *testing.T, with setup, test func(*testing.T, *stage)) {
 		}
 		log := slog.New(slog.NewTextHandler(s, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		var err error
-		if s.channel, err = New(with.Config, []bus.CommandInfo{{Name: "stop", Help: "Stop the turn"}}, log); err != nil {
+		if s.channel, err = New(with.Config, channels.Env{Commands: []bus.CommandInfo{{Name: "stop", Help: "Stop the turn"}}, Log: log}); err != nil {
 			t.Fatal(err)
 		}
 

@@ -101,8 +101,8 @@ var _ interface {
 	channels.Drafter
 } = (*Channel)(nil)
 
-// New returns a channel without using the network. The commands fill the bot's menu.
-func New(cfg Config, commands []bus.CommandInfo, log *slog.Logger) (*Channel, error) {
+// New returns a channel without using the network.
+func New(cfg Config, env channels.Env) (*Channel, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func New(cfg Config, commands []bus.CommandInfo, log *slog.Logger) (*Channel, er
 	if err != nil {
 		return nil, err
 	}
-	return &Channel{config: cfg, commands: commands, log: log, api: newAPI(client, cfg.baseURL(), cfg.token())}, nil
+	return &Channel{config: cfg, commands: env.Commands, log: env.Log, api: newAPI(client, cfg.baseURL(), cfg.token())}, nil
 }
 
 // Capabilities returns the limits of the Bot API and the rates of

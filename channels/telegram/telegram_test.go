@@ -153,7 +153,7 @@ func BenchmarkTurn(b *testing.B) {
 				}
 			}))
 			b.Cleanup(server.Close)
-			channel, err := New(Config{Token: emulator.Token, BaseURL: server.URL}, nil, slog.New(slog.DiscardHandler))
+			channel, err := New(Config{Token: emulator.Token, BaseURL: server.URL}, channels.Env{Log: slog.New(slog.DiscardHandler)})
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -49,14 +49,14 @@ type Gateway struct {
 type platform struct {
 	name   string
 	access channels.Access
-	open   func(commands []bus.CommandInfo, log *slog.Logger) (channels.Channel, error)
+	open   func(channels.Env) (channels.Channel, error)
 }
 
 // platforms is the one list of adapters.
 func platforms(c config.Channels) (all []platform) {
 	if t := c.Telegram; t != nil {
-		all = append(all, platform{"telegram", t.Access, func(commands []bus.CommandInfo, log *slog.Logger) (channels.Channel, error) {
-			return telegram.New(*t, commands, log)
+		all = append(all, platform{"telegram", t.Access, func(env channels.Env) (channels.Channel, error) {
+			return telegram.New(*t, env)
 		}})
 	}
 	return all
@@ -103,7 +103,7 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	}
 
 	for _, p := range platforms(c.Channels) {
-		channel, err := p.open(g.bus.Commands(), log.With("channel", p.name))
+		channel, err := p.open(channels.Env{Commands: g.bus.Commands(), Log: log.With("channel", p.name)})
 		if err != nil {
 			return nil, fmt.Errorf("channels.%s.%w", p.name, err)
 		}

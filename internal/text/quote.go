@@ -18,18 +18,22 @@ func Literal(s string) string {
 	return b.String()
 }
 
-// CodeBlock returns a Markdown code block that shows s as it is. The fence is
-// longer than any run of backticks in s, so s cannot close it.
+// CodeBlock returns a Markdown code block that shows s as it is.
 func CodeBlock(s string) string {
-	longest, run := 2, 0
+	fence := Fence(s, 3)
+	return fence + "\n" + Visible(s) + "\n" + fence
+}
+
+// Fence returns at least that many backticks, and more than any run of them in s, so that s cannot close it.
+func Fence(s string, least int) string {
+	run := 0
 	for i := range len(s) {
 		if run++; s[i] != '`' {
 			run = 0
 		}
-		longest = max(longest, run)
+		least = max(least, run+1)
 	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + Visible(s) + "\n" + fence
+	return strings.Repeat("`", least)
 }
 
 // Visible spells out the characters with which text can hide or reorder what a
