@@ -71,6 +71,12 @@ func (c Config) Validate() error {
 	return c.Access.Validate()
 }
 
+// Secrets returns the values that no log, error or prompt may hold.
+func (c Config) Secrets() []string {
+	_, key, _ := strings.Cut(c.token(), ":") // what comes before is the bot's public id
+	return []string{c.token(), key}
+}
+
 func (c Config) token() string { return strings.TrimSpace(c.Token) }
 
 func (c Config) baseURL() string {

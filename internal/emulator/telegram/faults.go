@@ -10,10 +10,20 @@ import (
 
 // On selects the calls that meet a [Fault]. A zero field selects all.
 type On struct {
+	// Method is a method's name, [Download] or [AnySend].
 	Method string
 	Chat   int64
 	// Times is how many calls meet the fault before it ends by itself.
 	Times int
+}
+
+// AnySend selects every method that posts a message.
+const AnySend = "any send"
+
+func (on On) selects(call Call) bool {
+	is := func(method string) bool { return strings.EqualFold(method, call.Method) }
+	sends := on.Method == AnySend && slices.ContainsFunc([]string{"sendMessage", "sendDocument", "sendPhoto", "sendMediaGroup"}, is)
+	return (on.Method == "" || is(on.Method) || sends) && (on.Chat == 0 || on.Chat == call.Chat)
 }
 
 // A Fault is something that goes wrong with a call.
@@ -47,7 +57,7 @@ func (s *Server) Inject(on On, fault Fault) (lift func()) {
 
 func (s *Server) takeRule(call Call) *rule {
 	for i, r := range s.rules {
-		if r.Method != "" && !strings.EqualFold(r.Method, call.Method) || r.Chat != 0 && r.Chat != call.Chat {
+		if !r.selects(call) {
 			continue
 		}
 		if r.Times--; r.Times == 0 {
@@ -76,7 +86,7 @@ func Conflict() Fault { return refuse(conflict) }
 // Page answers with an HTML page, as a proxy in front of the API does with 502 or 413.
 func Page(code int) Fault {
 	return func(attempt) response {
-		return response{code, "text/html", []byte("<html><body><h1>" + http.StatusText(code) + "</h1></body></html>")}
+		return response{code: code, mediaType: "text/html", body: []byte("<html><body><h1>" + http.StatusText(code) + "</h1></body></html>")}
 	}
 }
 

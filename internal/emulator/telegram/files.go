@@ -78,7 +78,7 @@ func (s *Server) download(req request) response {
 	if s.options.Now().After(link.expires) {
 		return respond(nil, notFound)
 	}
-	return response{http.StatusOK, "application/octet-stream", s.files[link.fileID]}
+	return response{code: http.StatusOK, mediaType: "application/octet-stream", body: s.files[link.fileID]}
 }
 
 func (s *Server) sendFile(req request, kind string) (object, *refusal) {

@@ -35,6 +35,13 @@ func (w window) add(now time.Time) window {
 	return append(w[max(len(w)-botRate.count, 0):], now)
 }
 
+// LiftRateLimits turns [Options.NoRateLimits] on.
+func (s *Server) LiftRateLimits() {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	s.options.NoRateLimits = true
+}
+
 // spend takes one message from the budgets that sends and edits share.
 func (s *Server) spend(c *chat) *refusal {
 	if s.options.NoRateLimits {

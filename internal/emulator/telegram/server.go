@@ -131,6 +131,8 @@ type Call struct {
 	At     time.Time
 	// Code is 200 or the error code. It is zero while the call is open, and if it got no answer.
 	Code int
+	// Refusal is the error's description, unless a [Fault] made it up.
+	Refusal string
 }
 
 // Download stands for a file download wherever a method is named.
@@ -169,17 +171,20 @@ type response struct {
 	code      int
 	mediaType string
 	body      []byte
+	refusal   string
 }
 
 func respond(result any, refused *refusal) response {
 	code, envelope := http.StatusOK, object{"ok": true, "result": result}
+	description := ""
 	if refused != nil {
+		description = refused.description
 		code, envelope = refused.code, object{"ok": false, "error_code": refused.code, "description": refused.description}
 		if refused.parameters != nil {
 			envelope["parameters"] = refused.parameters
 		}
 	}
-	return response{code, "application/json", encode(envelope)}
+	return response{code, "application/json", encode(envelope), description}
 }
 
 func encode(value any) []byte {
@@ -225,6 +230,9 @@ func (s *Server) serve(ctx context.Context, req request) response {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	s.calls[index].Code = answer.code
+	if rule == nil {
+		s.calls[index].Refusal = answer.refusal
+	}
 	return answer
 }
 
