@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
@@ -38,13 +39,16 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 		return refuse(refusals[t.Pause.State])
 	}
 
-	call, err := t.Tools.Prepare(asked.Name, asked.Arguments, t.scope())
+	call, err := t.registry.Prepare(asked.Name, asked.Arguments, t.scope())
 	if err != nil {
 		return refuse("Error: " + err.Error())
 	}
 	if decision := policy.Decide(policyOf(&t.Conversation, t.ByAdmin()), call); decision.Action != policy.Allow && !t.approved(call) {
 		if decision.NeedsAdmin && !t.CanReachAdmin() {
 			return refuse(noAdmin)
+		}
+		if t.crowded() {
+			return refuse(tooManyOpen)
 		}
 		return bus.Change{Pause: t.approval(call, decision)}, nil
 	}
@@ -63,11 +67,18 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	if result.Failed && ctx.Err() != nil && call.Tool.Replayable {
 		return bus.Change{}, ctx.Err() // the next run repeats it
 	}
+	if result.Question != nil && t.crowded() {
+		return refuse(tooManyOpen)
+	}
 	return t.effects(result, open), nil
 }
 
 func (t *turn) scope() tools.Scope {
-	scope := tools.Scope{Workspace: t.workspace(), WorkDir: t.workDir(), Spool: t.Spool}
+	scope := tools.Scope{Workspace: t.workspace(), WorkDir: t.workDir(), Spool: t.Spool, Channels: t.Channels, OpenChats: t.OpenChats}
+	scope.Chat = tools.Chat{Channel: t.Conversation.Chat.Channel, ID: t.Conversation.Chat.Address}
+	if owner := t.Owner(); owner.Chat != "" {
+		scope.OpenChats = append(slices.Clip(scope.OpenChats), tools.Chat{Channel: owner.Channel, ID: owner.Chat})
+	}
 	// The operator may have made the chat's folder a link to another.
 	if target, err := filepath.EvalSymlinks(scope.Workspace); err == nil {
 		scope.Workspace = target
@@ -109,6 +120,9 @@ func (t *turn) effects(result tools.Result, open []store.Call) bus.Change {
 		return change
 	}
 	change := bus.Change{Steps: []store.Step{open[0].Result(result.Text, result.Failed)}, WorkDir: result.WorkDir}
+	if m := result.Message; m != nil {
+		change.Send = []bus.Outbound{{Kind: store.OutboundMessage, Text: t.Mask.Hide(m.Text), Chat: bus.Chat{Channel: m.To.Channel, Address: m.To.ID}}}
+	}
 	if f := result.File; f != nil {
 		change.Send = []bus.Outbound{{Kind: store.OutboundFile, Text: f.Caption, File: &bus.File{Name: f.Name, Path: f.Path, Size: f.Size}}}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
@@ -25,36 +26,59 @@ type Config struct {
 	// Model may be nil; then every turn ends with a notice that says so.
 	Model *llm.Client
 	Tools *tools.Registry
+	// ToolsOn replaces Tools for the turns of some channels.
+	ToolsOn map[string]*tools.Registry
 	// MaxIterations bounds the model calls of a turn, apart from the closing one.
 	MaxIterations int
 	// Root holds a workspace for each chat, and Spool the copies of files to send.
 	Root, Spool string
-	Mask        secret.Masker
+	// Channels can be written to. OpenChats can without approval, as can the owner of a device by that device.
+	Channels  []string
+	OpenChats []tools.Chat
+	Language  locale.Language
+	Mask      secret.Masker
 }
 
 // An Agent works on tasks. It is safe for concurrent use.
 type Agent struct {
 	Config
-	toolset *llm.Toolset
+	kit     kit
+	kits    map[string]kit // by channel
 	history *history
 	log     *slog.Logger
 }
 
-// New returns an agent that reads past turns from s.
-func New(s *store.Store, config Config, log *slog.Logger) *Agent {
+// A kit is some tools, and how they are offered to the model.
+type kit struct {
+	registry *tools.Registry
+	offer    *llm.Toolset
+}
+
+func kitOf(registry *tools.Registry) kit {
 	var specs []llm.ToolSpec
-	for _, tool := range config.Tools.Offered() {
+	for _, tool := range registry.Offered() {
 		specs = append(specs, llm.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema()})
 	}
-	a := &Agent{Config: config, toolset: llm.NewToolset(specs), log: log}
+	return kit{registry, llm.NewToolset(specs)}
+}
+
+// New returns an agent that reads past turns from s.
+func New(s *store.Store, config Config, log *slog.Logger) *Agent {
+	a := &Agent{Config: config, kit: kitOf(config.Tools), kits: map[string]kit{}, log: log}
+	for channel, registry := range config.ToolsOn {
+		a.kits[channel] = kitOf(registry)
+	}
 	a.history = newHistory(s, config.Mask, a.room())
 	return a
 }
+
+func (a *Agent) say(phrase string, args ...any) string { return a.Language.Say(phrase, args...) }
 
 // A turn is an agent at work on one run.
 type turn struct {
 	*Agent
 	*bus.Run
+	kit
 	// room is how many tokens of messages a prompt may hold. It shrinks if the provider disagrees.
 	room         int
 	toldFallback bool
@@ -62,7 +86,7 @@ type turn struct {
 
 // Work is the react loop, and the bus's [bus.Worker].
 func (a *Agent) Work(ctx context.Context, run *bus.Run) error {
-	t := &turn{Agent: a, Run: run, room: a.room()}
+	t := &turn{Agent: a, Run: run, kit: cmp.Or(a.kits[run.Conversation.Chat.Channel], a.kit), room: a.room()}
 	for ctx.Err() == nil {
 		step := t.think
 		if len(store.OpenCalls(run.Steps)) > 0 {

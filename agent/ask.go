@@ -20,6 +20,21 @@ var refusals = map[store.PauseState]string{
 
 const noAdmin = "Refused: this call needs an admin's approval, and the gateway has no admin. It was not run."
 
+// maxOpen bounds the requests and questions that one person has open in a conversation.
+const maxOpen = 20
+
+const tooManyOpen = "Refused: this person has too many requests and questions open. They must answer some, or send /stop."
+
+func (t *turn) crowded() bool {
+	open := 0
+	for _, other := range t.Waiting {
+		if other.Requester == t.Task.Requester {
+			open++
+		}
+	}
+	return open >= maxOpen
+}
+
 // approved reports whether the task holds an approval of exactly this call. A
 // path that now resolves elsewhere makes it another call.
 func (t *turn) approved(call *tools.Call) bool {
@@ -31,16 +46,17 @@ func subjectOf(call *tools.Call) string { return fmt.Sprintf("%s%q", call.Tool.N
 // approval shows the whole call, so that what is approved is what runs.
 func (t *turn) approval(call *tools.Call, decision policy.Decision) *store.Pause {
 	var prompt strings.Builder
-	fmt.Fprintf(&prompt, "**Approval needed:** %s\n", verbatim(call.Tool.Name))
+	fmt.Fprintln(&prompt, t.say("**Approval needed:** %s", verbatim(call.Tool.Name)))
 	for _, argument := range call.Arguments() {
 		fmt.Fprintf(&prompt, "%s: %s\n", text.Literal(argument.Name), verbatim(argument.Value))
 	}
-	fmt.Fprintf(&prompt, "\nAsked because %s.\nRequested by %s", text.Literal(decision.Rule), text.Literal(speaker(t.Task)))
+	from := t.say("Requested by %s.", text.Literal(speaker(t.Task)))
 	if chat := t.Conversation.Chat; !chat.Direct {
-		fmt.Fprintf(&prompt, " in group %s. The group can see the result", text.Literal(chat.Address))
+		from = t.say("Requested by %s in group %s. The group can see the result.", text.Literal(speaker(t.Task)), text.Literal(chat.Address))
 	}
+	fmt.Fprintf(&prompt, "\n%s\n%s", t.say("Asked because %s.", t.say(decision.Rule)), from)
 	return &store.Pause{
-		Kind: store.PauseApproval, Prompt: prompt.String() + ".",
+		Kind: store.PauseApproval, Prompt: prompt.String(),
 		Subject: subjectOf(call), NeedsAdmin: decision.NeedsAdmin, OnHost: call.OnHost(),
 	}
 }
@@ -69,7 +85,7 @@ func (t *turn) question(q *tools.Question) *store.Pause {
 		paragraphs = slices.Insert(paragraphs, 0, last.Text)
 	}
 	if q.RequiredFor == "credentials" {
-		paragraphs = append(paragraphs, "**Do not send passwords or keys here.** An admin must set them up on the gateway; answer when that is done.")
+		paragraphs = append(paragraphs, t.say("**Do not send passwords or keys here.** An admin must set them up on the gateway; answer when that is done."))
 	}
 	paragraphs = slices.DeleteFunc(paragraphs, func(p string) bool { return strings.TrimSpace(p) == "" })
 	return &store.Pause{Kind: store.PauseInput, Prompt: strings.Join(paragraphs, "\n\n"), Options: q.Options}

@@ -19,6 +19,9 @@ const (
 	entryOverhead = 64
 )
 
+// withheldNote stands for a turn that the provider refused. Were the turn kept, each later one might be refused too.
+const withheldNote = "[The model's provider refused this turn, so it is left out.]"
+
 // A pastTurn is an ended task as prompts show it.
 type pastTurn struct {
 	position int
@@ -84,7 +87,7 @@ func (h *history) extend(t transcript, turns ...store.Turn) transcript {
 	t.turns = slices.Clip(t.turns)
 	for _, turn := range turns {
 		t.upTo = turn.Task.Position
-		if entries := shorten(entriesOf(h.told(turn)), h.turnRoom); len(entries) > 0 {
+		if entries := abridge(shorten(entriesOf(h.told(turn)), h.turnRoom), h.turnRoom); len(entries) > 0 {
 			past := pastTurn{turn.Task.Position, entries, tokensOf(entries)}
 			t.turns, t.weight = append(t.turns, past), t.weight+past.weight()
 		}
@@ -98,6 +101,9 @@ func (h *history) told(turn store.Turn) []store.Step {
 	task, steps := turn.Task, slices.Clip(turn.Steps)
 	if task.State == store.TaskCompleted || task.Lease == 0 {
 		return steps
+	}
+	if n := len(steps); n > 0 && steps[n-1].Role == store.RoleAssistant && steps[n-1].Detail.Failed {
+		return []store.Step{{Role: store.RoleUser, Text: "[A request, left out]"}, steps[n-1]}
 	}
 	if len(steps) == 0 { // stopped during its first model call
 		steps = []store.Step{{Role: store.RoleUser, Text: h.mask.Hide(speaker(task) + ": " + task.Input.Text)}}

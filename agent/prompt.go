@@ -35,7 +35,7 @@ func (a *Agent) room() int {
 	if a.Model == nil {
 		return 0
 	}
-	return a.Model.Budget() - llm.EstimateTokens(systemMessage()) - a.toolset.Tokens()
+	return a.Model.Budget() - llm.EstimateTokens(systemMessage()) - a.kit.offer.Tokens()
 }
 
 // An entry is a step as it goes into a prompt. Its pictures are read only when it is sent.
@@ -129,6 +129,22 @@ func shorten(entries []entry, room int) []entry {
 		}
 	}
 	return entries
+}
+
+// abridge reduces an ended turn that is still too long to the start of its request and of its answer.
+func abridge(entries []entry, room int) []entry {
+	if len(entries) < 2 || tokensOf(entries) <= room {
+		return entries
+	}
+	var ends []entry
+	for _, e := range []entry{entries[0], entries[len(entries)-1]} {
+		// No character is estimated at more than a few tokens.
+		if head := text.Head(e.Text, max(stubLength, room/8)); head != e.Text {
+			e.Text = head + "\n[Cut to fit the context window.]"
+		}
+		ends = append(ends, newEntry(llm.Message{Role: e.Role, Text: e.Text}, nil))
+	}
+	return ends
 }
 
 // messages lays a prompt out for the model.

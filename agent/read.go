@@ -15,6 +15,8 @@ const (
 	// lateAfter is the delay from which the model is told when a message was sent.
 	lateAfter = 5 * time.Minute
 	maxQuote  = 4096
+	// pausedShown is how many paused requests a turn is told of by name.
+	pausedShown = 3
 )
 
 // readMessages returns a user step for each message that the turn has not yet
@@ -25,7 +27,10 @@ func (t *turn) readMessages(ctx context.Context) []store.Step {
 	if len(t.Steps) == 0 {
 		var preamble strings.Builder
 		fmt.Fprintf(&preamble, "[%s, cwd %s]\n", time.Now().Format(clockFormat), t.workDir())
-		for _, other := range t.Waiting {
+		if older := len(t.Waiting) - pausedShown; older > 0 {
+			fmt.Fprintf(&preamble, "[%d older requests are paused]\n", older)
+		}
+		for _, other := range t.Waiting[max(0, len(t.Waiting)-pausedShown):] {
 			request := text.Excerpt(t.Mask.Hide(other.Input.Text), 80)
 			fmt.Fprintf(&preamble, "[Paused, and handled apart from this: the request %q from %s]\n", request, speaker(other))
 		}
@@ -62,7 +67,7 @@ func (t *turn) readAnswer(ctx context.Context, asked store.Call) store.Step {
 	p := t.Pause
 	answer := t.readMessage(ctx, *p.Answer, p.DecidedAt.Time().Format(folderFormat)+"-"+p.Code)
 	if p.DecidedBy != p.Requester {
-		answer.Text = "[Answered by an admin]\n" + answer.Text
+		answer.Text = "[Answered by " + string(p.DecidedBy) + "]\n" + answer.Text
 	}
 	result := asked.Result(answer.Text, false)
 	result.Detail.Images = answer.Detail.Images

@@ -12,6 +12,7 @@ import (
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
@@ -19,13 +20,13 @@ import (
 // overflowRetries bounds how often a prompt is halved after the provider calls it too long.
 const overflowRetries = 3
 
-var errNoModel = errors.New("no model is set up yet. The operator can add one with `clawgate onboard`")
+var errNoModel = errors.New(locale.Phrase("no model is set up yet. The operator can add one with `clawgate onboard`"))
 
 // think is the step that calls the model. The messages that it takes in are
 // stored with the reply: until then they are still queued, and nothing is lost.
 func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	var change bus.Change
-	toolset, closing := t.toolset, t.iterations() >= t.MaxIterations
+	toolset, closing := t.offer, t.iterations() >= t.MaxIterations
 	if closing {
 		toolset, change.Steps = nil, []store.Step{{Role: store.RoleUser, Text: strings.TrimSpace(closingPrompt)}}
 	} else {
@@ -46,23 +47,26 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	}
 	if reply.FellBackTo != "" && !t.toldFallback {
 		t.toldFallback = true
-		send(&change, store.OutboundNotice, "The usual model is not answering, so I am using "+text.Literal(reply.FellBackTo)+" for this.")
+		send(&change, store.OutboundNotice, t.say("The usual model is not answering, so I am using %s for this.", text.Literal(reply.FellBackTo)))
 	}
 	switch {
 	case err != nil:
 		t.log.Warn("a model call failed", "task", t.Task.ID, "error", err)
-		t.fail(&change, closing, "I could not get an answer: "+text.Literal(err.Error()))
+		if errors.Is(err, llm.ErrObjection) {
+			change.Steps = append(change.Steps, store.Step{Role: store.RoleAssistant, Text: withheldNote, Detail: store.StepDetail{Failed: true}})
+		}
+		t.fail(&change, closing, t.say("I could not get an answer: %s", text.Literal(t.say(err.Error()))))
 	case len(reply.Message.Calls) > 0:
 		change.Steps = append(change.Steps, stepOf(reply.Message))
 	case strings.ContainsFunc(reply.Message.Text, visible):
 		finish(&change, stepOf(reply.Message))
 		if reply.Truncated {
-			send(&change, store.OutboundNotice, "That answer was cut off at the model's output limit. Ask me to go on for the rest.")
+			send(&change, store.OutboundNotice, t.say("That answer was cut off at the model's output limit. Ask me to go on for the rest."))
 		}
 	case reply.Truncated:
-		t.fail(&change, closing, "The model reached its output limit before it wrote an answer. Try asking for less at once.")
+		t.fail(&change, closing, t.say("The model reached its output limit before it wrote an answer. Try asking for less at once."))
 	default:
-		t.fail(&change, closing, "The model finished without writing an answer. Please ask again.")
+		t.fail(&change, closing, t.say("The model finished without writing an answer. Please ask again."))
 	}
 	return change, nil
 }
@@ -80,7 +84,7 @@ func (t *turn) complete(ctx context.Context, past []pastTurn, toolset *llm.Tools
 		p := fit(past, current, t.room)
 		t.Publish(bus.Event{Kind: bus.ReplyStarted})
 		reply, err := t.Model.Complete(ctx, llm.Request{
-			Messages: t.messages(p), Tools: toolset, OnDelta: t.publishDelta,
+			Messages: t.messages(p), Tools: toolset, OnDelta: t.publisher(),
 			CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10),
 		})
 		for _, attempt := range reply.Attempts {
@@ -100,15 +104,22 @@ func (t *turn) complete(ctx context.Context, past []pastTurn, toolset *llm.Tools
 	}
 }
 
-func (t *turn) publishDelta(delta llm.Delta) {
-	if delta.Reset {
-		t.Publish(bus.Event{Kind: bus.ReplyStarted})
+// publisher returns a function that passes on the deltas of one call, with secrets masked even across them.
+func (t *turn) publisher() func(llm.Delta) {
+	var heldReasoning, heldText string
+	publish := func(kind bus.EventKind, held *string, piece string) {
+		if piece != "" {
+			piece, *held = t.Mask.HideSoFar(*held + piece)
+			t.Publish(bus.Event{Kind: kind, Text: piece})
+		}
 	}
-	if delta.Reasoning != "" {
-		t.Publish(bus.Event{Kind: bus.ReasoningDelta, Text: delta.Reasoning})
-	}
-	if delta.Text != "" {
-		t.Publish(bus.Event{Kind: bus.TextDelta, Text: delta.Text})
+	return func(delta llm.Delta) {
+		if delta.Reset {
+			heldReasoning, heldText = "", ""
+			t.Publish(bus.Event{Kind: bus.ReplyStarted})
+		}
+		publish(bus.ReasoningDelta, &heldReasoning, delta.Reasoning)
+		publish(bus.TextDelta, &heldText, delta.Text)
 	}
 }
 
@@ -135,8 +146,8 @@ func (t *turn) fail(change *bus.Change, closing bool, notice string) {
 		for _, name := range slices.Sorted(maps.Keys(calls)) {
 			done = append(done, fmt.Sprintf("%s ×%d", text.Literal(name), calls[name]))
 		}
-		notice = fmt.Sprintf("I used all %d steps of this turn before finishing. So far I have called %s. Ask me to go on, and I will pick up from there.\n\n%s",
-			t.MaxIterations, strings.Join(done, ", "), notice)
+		notice = t.say("I used all %d steps of this turn before finishing. So far I have called %s. Ask me to go on, and I will pick up from there.",
+			t.MaxIterations, strings.Join(done, ", ")) + "\n\n" + notice
 	}
 	change.End = store.TaskFailed
 	send(change, store.OutboundFailure, notice)

@@ -16,6 +16,11 @@ const albumQuiet = 600 * time.Millisecond
 // Only one part carries the caption, so if any is addressed to the bot, all are.
 func (d *desk) collect(l *line, in Inbound) error {
 	d.tx.OnCommit(d.rearmTimer)
+	if l.partial {
+		if err := d.readAllTasks(l); err != nil {
+			return err
+		}
+	}
 	due := d.tx.Now.Add(albumQuiet)
 	earlier := l.where(func(t *store.Task) bool {
 		return t.Input.Album == in.Message.Album && t.Requester == in.Person() && t.EndedAt == 0

@@ -1,7 +1,6 @@
 package bus
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,20 +11,23 @@ import (
 
 func (b *Bus) builtinCommands() []Command {
 	return []Command{
-		{CommandInfo: CommandInfo{Name: "start", Help: "Say hello"}, Run: b.start},
-		{CommandInfo: CommandInfo{Name: "help", Help: "List the commands"}, Run: b.help},
-		{CommandInfo: CommandInfo{Name: "new", Help: "Start a new conversation; files are kept"}, Run: startOver},
-		{CommandInfo: CommandInfo{Name: "stop", Help: "Stop the work under way"}, Run: stop},
-		{CommandInfo: CommandInfo{Name: "status", Help: "Show what is running or waiting"}, Run: b.status},
-		{CommandInfo: CommandInfo{Name: "whoami", Help: "Show your id and role"}, Run: whoami},
-		{CommandInfo: CommandInfo{Name: "approve", Usage: "ID", Help: "Approve a request"}, Run: decide(choiceApprove)},
-		{CommandInfo: CommandInfo{Name: "reject", Usage: "ID", Help: "Reject a request"}, Run: decide(choiceReject)},
+		{CommandInfo: CommandInfo{Name: "start", Help: b.say("Say hello")}, Run: b.start},
+		{CommandInfo: CommandInfo{Name: "help", Help: b.say("List the commands")}, Run: b.help},
+		{CommandInfo: CommandInfo{Name: "new", Help: b.say("Start a new conversation; files are kept")}, Run: startOver},
+		{CommandInfo: CommandInfo{Name: "stop", Help: b.say("Stop the work under way")}, Run: stop},
+		{CommandInfo: CommandInfo{Name: "status", Help: b.say("Show what is running or waiting")}, Run: b.status},
+		{CommandInfo: CommandInfo{Name: "whoami", Help: b.say("Show your id and role")}, Run: whoami},
+		{CommandInfo: CommandInfo{Name: "approve", Usage: "ID", Help: b.say("Approve a request")}, Run: decide(choiceApprove)},
+		{CommandInfo: CommandInfo{Name: "reject", Usage: "ID", Help: b.say("Reject a request")}, Run: decide(choiceReject)},
+		{CommandInfo: CommandInfo{Name: "pending", Help: b.say("Show the questions and requests that wait for you")}, Run: direct(pending)},
+		{CommandInfo: CommandInfo{Name: "link", Usage: "[CODE]", Help: b.say("Link your account on another platform")}, Run: direct(link)},
+		{CommandInfo: CommandInfo{Name: "unlink", Help: b.say("Undo this account's links")}, Run: direct(unlink)},
 	}
 }
 
 func (b *Bus) start(call *Invocation) (string, error) {
 	commands, err := b.help(call)
-	return "Hello! Tell me what you need, or send me a file to work on. I ask before I do anything risky.\n\n" + commands, err
+	return b.say("Hello! Tell me what you need, or send me a file to work on. I ask before I do anything risky.") + "\n\n" + commands, err
 }
 
 func (b *Bus) help(*Invocation) (string, error) {
@@ -37,11 +39,19 @@ func (b *Bus) help(*Invocation) (string, error) {
 }
 
 func whoami(call *Invocation) (string, error) {
-	role := "a member"
+	d, in := call.desk, call.in
+	role := d.say("a member")
 	if call.ByAdmin {
-		role = "an admin"
+		role = d.say("an admin")
 	}
-	return fmt.Sprintf("You are `%s`, %s. This chat's id is `%s`.", call.in.Person(), role, call.in.Place.Chat), nil
+	lines := []string{d.say("You are `%s`, %s. This chat's id is `%s`.", in.Person(), role, in.Place.Chat)}
+	linked, err := d.tx.Linked(in.Person())
+	for _, other := range linked {
+		if in.Place.Direct {
+			lines = append(lines, d.say("Linked with `%s`.", other))
+		}
+	}
+	return strings.Join(lines, "\n"), err
 }
 
 // openTasks returns the open tasks that the sender may stop, and whether there are others.
@@ -62,9 +72,9 @@ func stop(call *Invocation) (string, error) {
 	case len(tasks) > 0:
 		return "", call.cancel(tasks)
 	case others:
-		return "The work under way is someone else's. Only they or an admin can stop it.", nil
+		return call.desk.say("The work under way is someone else's. Only they or an admin can stop it."), nil
 	}
-	return "Nothing is running.", nil
+	return call.desk.say("Nothing is running."), nil
 }
 
 // cancel stops tasks, with one notice for each requester.
@@ -81,7 +91,7 @@ func (call *Invocation) cancel(tasks []*store.Task) error {
 	for _, task := range tasks {
 		notice := ""
 		if !told[task.Requester] {
-			told[task.Requester], notice = true, "Stopped."
+			told[task.Requester], notice = true, call.desk.say("Stopped.")
 		}
 		if err := call.desk.abort(call.line, task, store.TaskCancelled, notice); err != nil {
 			return err
@@ -94,7 +104,7 @@ func (call *Invocation) cancel(tasks []*store.Task) error {
 func startOver(call *Invocation) (string, error) {
 	tasks, others, err := call.openTasks()
 	if err != nil || others {
-		return "Someone else's request is still open here. Wait for it, or ask an admin to /stop it.", err
+		return call.desk.say("Someone else's request is still open here. Wait for it, or ask an admin to /stop it."), err
 	}
 	if err := call.cancel(tasks); err != nil {
 		return "", err
@@ -105,7 +115,7 @@ func startOver(call *Invocation) (string, error) {
 		return "", err
 	}
 	_, err = call.desk.open(&store.Conversation{Chat: old.Chat, Thread: old.Thread, Policy: old.Policy})
-	return "This is a new conversation. Your files are still here.", err
+	return call.desk.say("This is a new conversation. Your files are still here."), err
 }
 
 func (b *Bus) status(call *Invocation) (string, error) {
@@ -115,25 +125,25 @@ func (b *Bus) status(call *Invocation) (string, error) {
 	}
 	var lines []string
 	for _, task := range l.where(func(t *store.Task) bool { return !queued(t) }) {
-		doing := "Working on"
+		doing := b.say("Working on")
 		switch task.State {
 		case store.TaskWaitingInput:
-			doing = "Waiting for an answer on"
+			doing = b.say("Waiting for an answer on")
 		case store.TaskWaitingApproval:
 			p, err := d.tx.Pause(task.PauseID)
 			if err != nil {
 				return "", err
 			}
-			doing = "Waiting for approval `" + p.Code + "` on"
+			doing = b.say("Waiting for approval `%s` on", p.Code)
 		}
 		age := d.tx.Now.Time().Sub(task.CreatedAt.Time()).Round(time.Second)
-		lines = append(lines, fmt.Sprintf("%s “%s” (%s, %s ago).", doing, text.Literal(text.Excerpt(task.Input.Text, 60)), text.Literal(task.RequesterName), age))
+		lines = append(lines, b.say("%s “%s” (%s, %s ago).", doing, text.Literal(text.Excerpt(task.Input.Text, 60)), text.Literal(task.RequesterName), age))
 	}
 	if n := len(l.where(queued)); n > 0 {
-		lines = append(lines, fmt.Sprintf("Queued messages: %d.", n))
+		lines = append(lines, b.say("Queued messages: %d.", n))
 	}
 	if len(lines) == 0 {
-		lines = append(lines, "Idle: nothing is running or waiting.")
+		lines = append(lines, b.say("Idle: nothing is running or waiting."))
 	}
 	for _, command := range b.commands {
 		if command.Status != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -22,6 +23,11 @@ type Config struct {
 	Admins []PersonID
 	// Operator is an admin at the gateway's own terminal, who is sent no copies.
 	Operator PersonID
+	// Devices are the channels whose senders are machines, each with the chat that
+	// owns them, if there is one. What a device sends is never a command or an answer.
+	Devices map[string]Place
+	// Language is that of notices.
+	Language locale.Language
 	// Spool is the folder of the files that wait in the outbox.
 	Spool string
 }
@@ -47,6 +53,7 @@ type Bus struct {
 	ports    map[string]Port
 	commands []Command
 	slots    *slots
+	started  store.Instant
 	rearm    chan struct{} // tells the timer that a row may be due sooner
 
 	// Run sets these before it opens the first slot.
@@ -64,6 +71,7 @@ func New(s *store.Store, config Config, log *slog.Logger) *Bus {
 		config: config, store: s, log: log,
 		ports:   map[string]Port{},
 		slots:   newSlots(),
+		started: store.Now(),
 		rearm:   make(chan struct{}, 1),
 		running: map[store.TaskID]*Run{},
 	}
@@ -97,6 +105,11 @@ func (b *Bus) IsAdmin(person PersonID) bool {
 	return person == b.config.Operator || slices.Contains(b.config.Admins, person)
 }
 
+// Language returns the language of notices.
+func (b *Bus) Language() locale.Language { return b.config.Language }
+
+func (b *Bus) say(phrase string, args ...any) string { return b.config.Language.Say(phrase, args...) }
+
 // transact runs change, and then starts whatever tasks it has made ready, in one transaction.
 func (b *Bus) transact(change func(*desk) error) error {
 	return b.store.Write(func(tx *store.Tx) error {
@@ -104,8 +117,8 @@ func (b *Bus) transact(change func(*desk) error) error {
 		if err := change(d); err != nil {
 			return err
 		}
-		// Runs that have ended say so first, so that no preview follows its answer.
-		tx.OnCommit(d.wakePorts)
+		// This comes last, so that ports hear of the runs that end or start before they hear of messages.
+		defer tx.OnCommit(d.wakePorts)
 		return d.dispatch()
 	})
 }

@@ -176,10 +176,11 @@ func TestApprovalLapsesUntilItsCallBegins(t *testing.T) {
 		for _, writer := range []string{"a", "b"} {
 			write := message(writer, "1", "write")
 			write.Place.Thread = "another topic"
-			for _, in := range []Inbound{message("a", "1", "run"), message("a", "1", "/approve"), write} {
-				b.accept(in)
-				synctest.Wait()
-			}
+			b.accept(message("a", "1", "run"))
+			synctest.Wait()
+			request, _ := b.store.NextToExpire()
+			b.accept(message("a", "1", "/approve "+request.Code))
+			b.accept(write)
 			time.Sleep(time.Minute)
 		}
 		if !slices.Equal(began, []bool{true, false}) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -74,7 +75,7 @@ func (d *desk) unknownCommand(l *line, in Inbound) (bool, error) {
 	if name == "" || args != "" {
 		return false, nil
 	}
-	return true, d.reply(l, in, "I do not know the command `/"+name+"`. /help lists the ones that I do.")
+	return true, d.reply(l, in, d.say("I do not know the command `/%s`. /help lists the ones that I do.", text.Head(name, 40)))
 }
 
 // parseCommand returns an empty name if the message does not look like a command.

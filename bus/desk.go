@@ -18,8 +18,6 @@ type desk struct {
 	tx    *store.Tx
 	lines []*line
 	owed  []debt
-
-	justShown []store.PauseID // whose prompts nobody can have seen yet
 }
 
 // A line is a conversation with the tasks that are open in it.
@@ -55,12 +53,15 @@ func (d *desk) lineAt(place Place) (*line, error) {
 	if err != nil {
 		return nil, err
 	}
-	if conversation != nil {
+	if conversation != nil && (conversation.Chat.Direct || !place.Direct) {
 		return d.read(conversation)
 	}
 	chat, err := d.tx.EnsureChat(place.Channel, place.Chat, place.Direct)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case conversation != nil || chat.Address != place.Chat: // it has turned out to be direct, or has moved
+		return d.lineAt(PlaceOf(*chat, place.Thread))
 	}
 	return d.open(&store.Conversation{Chat: *chat, Thread: place.Thread})
 }
@@ -72,6 +73,10 @@ func (d *desk) open(conversation *store.Conversation) (*line, error) {
 }
 
 func (d *desk) read(conversation *store.Conversation) (*line, error) {
+	if i := slices.IndexFunc(d.lines, func(l *line) bool { return l.ID == conversation.ID }); i >= 0 {
+		d.lines[i].Chat = conversation.Chat
+		return d.lines[i], nil
+	}
 	l := &line{Conversation: conversation}
 	d.lines = append(d.lines, l)
 	return l, d.readTasks(l)

@@ -130,7 +130,7 @@ func (b *Bus) execute(ctx context.Context, run *Run) {
 		case interrupted:
 			return d.requeue(task)
 		}
-		return d.abort(l, task, store.TaskFailed, "Something went wrong inside the gateway, and this request was not finished. Its log has the cause.")
+		return d.abort(l, task, store.TaskFailed, b.say("Something went wrong inside the gateway, and this request was not finished. Its log has the cause."))
 	})
 	b.logFailure("close a task", err)
 }

@@ -2,6 +2,8 @@ package bus
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/clawgate/clawgate/store"
 )
@@ -30,24 +32,36 @@ func (d *desk) accept(in Inbound) error {
 			return err
 		}
 	}
-	if in.Press != "" {
+	if err := d.tx.SetNotes(in.Place.Channel, in.Notes); err != nil {
+		return err
+	}
+	if strings.HasPrefix(in.Press, "/") { // a button that stands for a command
+		in.Message.Text = in.Press
+	} else if in.Press != "" {
 		return d.press(in)
 	}
 	l, err := d.lineAt(in.Place)
 	if err != nil {
 		return err
 	}
-	if err := d.unpark(l); err != nil {
+	if err := d.unpark(l.Chat, l.Thread); err != nil {
 		return err
 	}
+	if in.Place.Chat != l.Chat.Address { // sent before the chat moved, and its ids did not move with it
+		in.Place, in.Message.ID = l.place(), ""
+	}
+	in.Message.Attachments = slices.Clone(in.Message.Attachments)
+	for i := range in.Message.Attachments {
+		in.Message.Attachments[i].Channel = in.Place.Channel
+	}
+
 	settlers := []func(*line, Inbound) (bool, error){d.command, d.answer, d.unknownCommand}
-	if in.Message.Album != "" { // it can be an answer only once it is whole
+	if _, device := d.config.Devices[in.Place.Channel]; device || in.Message.Overheard {
+		settlers = nil
+	} else if in.Message.Album != "" { // it can be an answer only once it is whole
 		settlers = settlers[:1]
 	}
 	for _, settle := range settlers {
-		if in.Message.Overheard {
-			break
-		}
 		if settled, err := settle(l, in); err != nil || settled {
 			return err
 		}

@@ -3,14 +3,13 @@ package bus
 // Move records that a group has a new address. Its history, files and outbox follow it.
 func (b *Bus) Move(channel, from, to string) error {
 	return b.transact(func(d *desk) error {
-		known, err := d.tx.FindChat(channel, to)
-		if err == nil && known == nil { // even a group that never wrote may be admitted by its old address
-			_, err = d.tx.EnsureChat(channel, from, false)
-		}
-		if err != nil {
+		// Even a group that never wrote may be admitted by its old address.
+		chat, err := d.tx.EnsureChat(channel, from, false)
+		if err != nil || chat.Address == to {
 			return err
 		}
-		return d.tx.MoveChat(channel, from, to)
+		d.owe(*chat, "")
+		return d.tx.MoveChat(chat, to)
 	})
 }
 

@@ -71,7 +71,7 @@ func (x Outbox) Advance(ctx context.Context, o *Outbound, id MessageID, last boo
 	})
 }
 
-// Postpone records that the platform forbids sending to o's chat before a time.
+// Postpone records a failed attempt, and the time before which o's chat must be left alone.
 func (x Outbox) Postpone(ctx context.Context, o *Outbound, until time.Time, cause error) error {
 	o.NotBefore, o.Error = store.Instant(until.UnixMilli()+1), cause.Error()
 	return x.save(ctx, o, nil)
@@ -87,19 +87,19 @@ func (x Outbox) Park(ctx context.Context, o *Outbound, cause error) error {
 func (x Outbox) Fail(ctx context.Context, o *Outbound, cause error) error {
 	o.State, o.Error = store.OutboundFailed, cause.Error()
 	return x.save(ctx, o, func(d *desk) error {
-		what := "my message"
+		what := d.say("my message")
 		switch o.Kind {
 		case store.OutboundNotice, store.OutboundFailure, store.OutboundOutcome:
 			return nil
 		case store.OutboundFile:
-			what = "the file " + text.Literal(o.File.Name)
+			what = d.say("the file %s", text.Literal(o.File.Name))
 		}
-		notice := fmt.Sprintf("I could not deliver %s: %s", what, text.Literal(text.Excerpt(o.Error, 200)))
+		notice := d.say("I could not deliver %s: %s", what, text.Literal(text.Excerpt(o.Error, 200)))
 		err := d.post(o.Chat, o.Thread, Outbound{Kind: store.OutboundFailure, Text: notice, ReplyTo: o.ReplyTo})
 		if err != nil || o.Kind != store.OutboundQuestion {
 			return err
 		}
-		return d.dropQuestion(o.PauseID)
+		return d.dropQuestion(o)
 	})
 }
 

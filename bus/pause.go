@@ -35,11 +35,11 @@ func (d *desk) pause(l *line, task *store.Task, p store.Pause) error {
 	return d.show(l, task, &p)
 }
 
-// questions returns the open questions of a conversation whose tasks match.
-func (d *desk) questions(l *line, match func(*store.Task) bool) ([]*store.Pause, error) {
+// questions returns a person's open questions in a conversation.
+func (d *desk) questions(l *line, person PersonID) ([]*store.Pause, error) {
 	var open []*store.Pause
 	for _, task := range l.tasks {
-		if task.State == store.TaskWaitingInput && match(task) {
+		if task.State == store.TaskWaitingInput && task.Requester == person {
 			p, err := d.tx.Pause(task.PauseID)
 			if err != nil {
 				return nil, err
@@ -52,15 +52,11 @@ func (d *desk) questions(l *line, match func(*store.Task) bool) ([]*store.Pause,
 	return open, nil
 }
 
-func by(person PersonID) func(*store.Task) bool {
-	return func(t *store.Task) bool { return t.Requester == person }
-}
-
 func shown(p *store.Pause) bool { return p.State == store.PausePending }
 
 // showNextQuestion keeps one question before a person at a time, so that what they type is never ambiguous.
 func (d *desk) showNextQuestion(l *line, person PersonID) error {
-	open, err := d.questions(l, by(person))
+	open, err := d.questions(l, person)
 	if err != nil || len(open) == 0 || slices.ContainsFunc(open, shown) {
 		return err
 	}
@@ -69,27 +65,25 @@ func (d *desk) showNextQuestion(l *line, person PersonID) error {
 
 // show sends a pause's prompt to everyone who must see it, and starts its clock.
 func (d *desk) show(l *line, task *store.Task, p *store.Pause) error {
-	prompt, lifetime := approvalPrompt(p), approvalLifetime
+	lifetime := approvalLifetime
 	if p.Kind == store.PauseInput {
-		prompt, lifetime = questionPrompt(p, l.Chat), questionLifetime
+		lifetime = questionLifetime
 	}
 	p.State, p.ExpiresAt = store.PausePending, d.tx.Now.Add(lifetime)
 	if _, err := d.tx.MovePause(p, store.PauseHeld); err != nil {
 		return err
 	}
-	d.justShown = append(d.justShown, p.ID)
 	d.tx.OnCommit(d.rearmTimer)
+	prompt := d.promptOf(p, l.Chat)
 	if err := d.tell(l, task, prompt); err != nil || !p.NeedsAdmin || d.IsAdmin(p.Requester) {
 		return err
 	}
+	told := d.destination(l, prompt)
 	for _, admin := range d.config.Admins {
-		channel, user := admin.Split()
-		chat, err := d.tx.EnsureChat(channel, user, true)
-		if err != nil {
-			return err
-		}
-		if err := d.post(*chat, "", prompt); err != nil {
-			return err
+		if admin != PersonID(told.Channel+":"+told.Chat) {
+			if err := d.write(admin, prompt); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -115,7 +109,7 @@ func (d *desk) settle(p *store.Pause, to store.PauseState, deciderName string) e
 			prompt.State = store.OutboundFailed
 			err = d.tx.SaveOutbound(prompt)
 		} else {
-			err = d.post(prompt.Chat, prompt.Thread, Outbound{Kind: store.OutboundOutcome, Amends: prompt.ID, Text: outcomeLine(p, deciderName)})
+			err = d.post(prompt.Chat, prompt.Thread, Outbound{Kind: store.OutboundOutcome, Amends: prompt.ID, Text: d.outcomeLine(p, deciderName)})
 		}
 		if err != nil {
 			return err
@@ -165,14 +159,14 @@ func (d *desk) expire(p *store.Pause) error {
 	if err := d.settle(p, store.PauseExpired, ""); err != nil {
 		return err
 	}
-	return d.abort(l, l.task(p.TaskID), store.TaskCancelled, "My question went unanswered for 24 hours, so I have dropped this request. Ask again whenever you like.")
+	return d.abort(l, l.task(p.TaskID), store.TaskCancelled, d.say("My question went unanswered for 24 hours, so I have dropped this request. Ask again whenever you like."))
 }
 
 // dropQuestion fails the task of a question that cannot be delivered. Nobody
 // could answer it, and the person's next question would wait behind it.
-func (d *desk) dropQuestion(id store.PauseID) error {
-	p, err := d.tx.Pause(id)
-	if err != nil || !shown(p) {
+func (d *desk) dropQuestion(prompt *Outbound) error {
+	p, err := d.tx.Pause(prompt.PauseID)
+	if err != nil || !shown(p) || prompt.TaskID == 0 { // a copy, and the original may have arrived
 		return err
 	}
 	l, err := d.line(p.ConversationID)

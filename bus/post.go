@@ -1,22 +1,67 @@
 package bus
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
 
-// post queues an outbound for a thread of a chat.
+// post queues an outbound for a thread of a chat, behind any that were parked there.
 func (d *desk) post(chat Chat, thread string, o Outbound) error {
 	o.Chat, o.Thread = chat, thread
 	d.owe(chat, thread)
+	if err := d.unpark(chat, thread); err != nil {
+		return err
+	}
 	return d.tx.AddOutbound(&o)
 }
 
-// tell queues an outbound on behalf of a task.
+// postCopy queues an outbound from another conversation. If it is a question, what is typed in that chat may now answer it.
+func (d *desk) postCopy(chat Chat, thread string, o Outbound) error {
+	if o.Kind == store.OutboundQuestion && !chat.HasGuests {
+		if err := d.tx.NoteGuests(chat.ID); err != nil {
+			return err
+		}
+	}
+	return d.post(chat, thread, o)
+}
+
+// write queues an outbound for a person's direct chat.
+func (d *desk) write(person PersonID, o Outbound) error {
+	channel, user := person.Split()
+	chat, err := d.tx.EnsureChat(channel, user, true)
+	if err != nil {
+		return err
+	}
+	return d.post(*chat, "", o)
+}
+
+// tell queues an outbound on behalf of a task. It goes to the chat that o names
+// or else to the task's own, and says where it is from if that is not plain.
 func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
-	o.TaskID, o.ReplyTo = task.ID, task.Input.ID
-	return d.post(l.Chat, l.Thread, o)
+	o.TaskID = task.ID
+	to := d.destination(l, o)
+	if to.Channel == l.Chat.Channel && to.Chat == l.Chat.Address {
+		o.ReplyTo = task.Input.ID
+		return d.post(l.Chat, l.Thread, o)
+	}
+	chat, err := d.tx.EnsureChat(to.Channel, to.Chat, d.IsAdmin(PersonID(to.Channel+":"+to.Chat)))
+	if err != nil {
+		return err
+	}
+	o.Text = d.say("**From %s** (%s)", text.Literal(text.Excerpt(task.RequesterName, 40)), text.Literal(string(task.Requester))) + "\n\n" + o.Text
+	return d.postCopy(*chat, "", o)
+}
+
+// destination sends all but a device's replies to its owner, as nobody reads what a device is sent.
+func (d *desk) destination(l *line, o Outbound) Place {
+	to := Place{Channel: cmp.Or(o.Chat.Channel, l.Chat.Channel), Chat: cmp.Or(o.Chat.Address, l.Chat.Address)}
+	if owner := d.config.Devices[l.Chat.Channel]; owner.Chat != "" && o.Kind != store.OutboundReply && to.Channel == l.Chat.Channel && to.Chat == l.Chat.Address {
+		return owner
+	}
+	return to
 }
 
 // reply queues the gateway's own answer to an event.
@@ -24,13 +69,13 @@ func (d *desk) reply(l *line, in Inbound, notice string) error {
 	return d.post(l.Chat, l.Thread, Outbound{Kind: store.OutboundNotice, Text: notice, ReplyTo: in.Message.ID})
 }
 
-// unpark tries again with what a chat would not take, now that it has written.
-func (d *desk) unpark(l *line) error {
-	if !l.Chat.HasParked {
+// unpark tries again with what a chat would not take.
+func (d *desk) unpark(chat Chat, thread string) error {
+	if !chat.HasParked {
 		return nil
 	}
-	d.owe(l.Chat, l.Thread)
-	return d.tx.Unpark(l.ChatID, l.Thread)
+	d.owe(chat, thread)
+	return d.tx.Unpark(chat.ID, thread)
 }
 
 // A debt is a thread that has been given outbounds.

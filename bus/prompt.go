@@ -23,19 +23,22 @@ func button(p *store.Pause, label, choice string) Button {
 	return Button{Label: label, Data: p.Code + ":" + choice}
 }
 
-func approvalPrompt(p *store.Pause) Outbound {
-	who := "Send"
+// promptOf returns a pause's prompt, as a chat is to see it.
+func (b *Bus) promptOf(p *store.Pause, chat Chat) Outbound {
+	if p.Kind == store.PauseInput {
+		return b.questionPrompt(p, chat)
+	}
+	how := b.say("Send `/approve %s` or `/reject %[1]s`, within an hour.", p.Code)
 	if p.NeedsAdmin {
-		who = "An admin must decide, with a button or with"
+		how = b.say("An admin must decide, within an hour: `/approve %s` or `/reject %[1]s`.", p.Code)
 	}
 	return Outbound{
-		Kind: store.OutboundApproval, PauseID: p.ID,
-		Text:    fmt.Sprintf("%s\n\n%s `/approve %s` or `/reject %[3]s`, within an hour.", p.Prompt, who, p.Code),
-		Buttons: []Button{button(p, "Approve", choiceApprove), button(p, "Reject", choiceReject)},
+		Kind: store.OutboundApproval, PauseID: p.ID, Text: p.Prompt + "\n\n" + how,
+		Buttons: []Button{button(p, b.say("Approve"), choiceApprove), button(p, b.say("Reject"), choiceReject)},
 	}
 }
 
-func questionPrompt(p *store.Pause, chat Chat) Outbound {
+func (b *Bus) questionPrompt(p *store.Pause, chat Chat) Outbound {
 	prompt := Outbound{Kind: store.OutboundQuestion, PauseID: p.ID}
 	var body strings.Builder
 	body.WriteString(p.Prompt + "\n")
@@ -47,8 +50,8 @@ func questionPrompt(p *store.Pause, chat Chat) Outbound {
 		fmt.Fprintf(&body, "\n%s %s", marker, text.Literal(option))
 		prompt.Buttons = append(prompt.Buttons, button(p, text.Excerpt(option, 60), strconv.Itoa(i)))
 	}
-	if !chat.Direct {
-		body.WriteString("\n\n_Reply to this message to answer._")
+	if _, device := b.config.Devices[chat.Channel]; device || !chat.Direct {
+		body.WriteString("\n\n*" + b.say("Reply to this message to answer.") + "*")
 	}
 	prompt.Text = body.String()
 	return prompt
@@ -69,40 +72,42 @@ func chosen(options []string, answer string) string {
 }
 
 // outcomeLine says how a pause ended, within [OutcomeRoom].
-func outcomeLine(p *store.Pause, decider string) string {
+func (b *Bus) outcomeLine(p *store.Pause, decider string) string {
 	decider = text.Literal(text.Excerpt(decider, 30))
 	switch p.State {
 	case store.PauseApproved:
-		return "✅ Approved by " + decider + "."
+		return b.say("✅ Approved by %s.", decider)
 	case store.PauseRejected:
-		return "❌ Rejected by " + decider + "."
+		return b.say("❌ Rejected by %s.", decider)
 	case store.PauseAnswered:
-		return "✅ Answered by " + decider + ". " + text.Literal(text.Excerpt(p.Answer.Text, 40))
+		return b.say("✅ Answered by %s. %s", decider, text.Literal(text.Excerpt(p.Answer.Text, 40)))
 	case store.PauseExpired:
-		return "⌛ Expired."
+		return b.say("⌛ Expired.")
 	case store.PauseLapsed:
-		return "⚠️ Withdrawn: someone else's request changed the files meanwhile."
+		return b.say("⚠️ Withdrawn: someone else's request changed the files meanwhile.")
 	default:
-		return "🚫 Cancelled."
+		return b.say("🚫 Cancelled.")
 	}
 }
 
 // tooLate tells someone who answers a closed pause why nothing happens.
-func tooLate(p *store.Pause) string {
-	subject := "Request `" + p.Code + "`"
+func (b *Bus) tooLate(p *store.Pause) string {
+	subject := b.say("Request `%s`", p.Code)
 	if p.Kind == store.PauseInput {
-		subject = "That question"
+		subject = b.say("That question")
 	}
 	switch p.State {
 	case store.PauseExpired:
-		return subject + " has expired, so nothing was done."
+		return b.say("%s has expired, so nothing was done.", subject)
 	case store.PauseLapsed:
-		return subject + " was withdrawn because the files changed, so nothing was done."
+		return b.say("%s was withdrawn because the files changed, so nothing was done.", subject)
 	case store.PauseCancelled:
-		return subject + " was cancelled, so nothing was done."
+		return b.say("%s was cancelled, so nothing was done.", subject)
 	case store.PauseAnswered:
-		return subject + " was already answered."
+		return b.say("%s was already answered.", subject)
+	case store.PauseApproved:
+		return b.say("%s was already decided: it was approved.", subject)
 	default:
-		return subject + " was already decided: it was " + string(p.State) + "."
+		return b.say("%s was already decided: it was rejected.", subject)
 	}
 }

@@ -56,7 +56,7 @@ func (b *Bus) tryAlone(ctx context.Context, suspect *store.Task) error {
 			return nil
 		case task.Crashes > suspectAfter:
 			d.log.Error("a task is given up: the gateway died each time that it ran", "task", task.ID)
-			return d.abort(l, task, store.TaskFailed, "The gateway stopped each time that it worked on this request, so I have given it up. Please try it another way.")
+			return d.abort(l, task, store.TaskFailed, b.say("The gateway stopped each time that it worked on this request, so I have given it up. Please try it another way."))
 		default:
 			started = true
 			return d.claim(l, task, &Run{alone: true, release: func() { close(done) }})

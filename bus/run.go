@@ -75,9 +75,16 @@ func (r *Run) ByAdmin() bool { return r.bus.IsAdmin(r.Task.Requester) }
 // CanReachAdmin reports whether there is an admin whom an approval would reach.
 func (r *Run) CanReachAdmin() bool { return r.ByAdmin() || len(r.bus.config.Admins) > 0 }
 
-// Download is the channel's [Port.Download].
+// Owner returns the chat that owns the task's device, or the zero Place.
+func (r *Run) Owner() Place { return r.bus.config.Devices[r.Conversation.Chat.Channel] }
+
+// Download is [Port.Download] of the attachment's channel.
 func (r *Run) Download(ctx context.Context, attachment Attachment, save func(io.Reader) error) error {
-	return r.port.Download(ctx, attachment, save)
+	port := r.bus.ports[attachment.Channel]
+	if port == nil {
+		return fmt.Errorf("the channel %s is off", attachment.Channel)
+	}
+	return port.Download(ctx, attachment, save)
 }
 
 // A Change is a step, with everything that it causes. All of it is stored, or none.
@@ -89,7 +96,8 @@ type Change struct {
 	// WorkDir and HistoryFrom change the conversation, unless they are zero.
 	WorkDir     string
 	HistoryFrom int
-	// Send goes to the task's chat, in order. Kind, Text and File are read.
+	// Send goes out in order. Kind, Text and File are read, and the Channel and
+	// Address of Chat, which name another chat than the task's.
 	Send []Outbound
 
 	// Act says that the first open call now begins a side effect. If the run dies

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/locale"
 )
 
 const (
@@ -24,16 +25,19 @@ const (
 // A courier is a channel's [bus.Port]. It gives each chat that has something to
 // be sent or shown a lane of its own, so that one blocked chat delays no other.
 type courier struct {
-	name    string
-	channel Channel
-	caps    Capabilities
-	bus     *bus.Bus
-	outbox  bus.Outbox
-	log     *slog.Logger
+	name     string
+	channel  Channel
+	caps     Capabilities
+	language locale.Language
+	bus      *bus.Bus
+	outbox   bus.Outbox
+	log      *slog.Logger
 
 	account *pacer
 	pacers  *lru.Cache[bus.ChatID, *pacer]
 	signals *rate.Limiter // typing and drafts, which platforms do not count as messages
+
+	prompts sync.Map // by chat address, those that are being sent
 
 	mu    sync.Mutex
 	lanes map[bus.ChatID]*lane
@@ -44,7 +48,7 @@ func newCourier(b *bus.Bus, name string, channel Channel, log *slog.Logger) *cou
 	caps := channel.Capabilities()
 	pacers, _ := lru.New[bus.ChatID, *pacer](pacersKept) // fails only for a size below 1
 	return &courier{
-		name: name, channel: channel, caps: caps, bus: b, outbox: b.Outbox(), log: log,
+		name: name, channel: channel, caps: caps, language: b.Language(), bus: b, outbox: b.Outbox(), log: log,
 		account: newPacer(caps.AccountRates), pacers: pacers, signals: rate.NewLimiter(20, 20),
 		lanes: map[bus.ChatID]*lane{},
 	}
@@ -94,7 +98,7 @@ func (c *courier) run(ctx context.Context) error {
 func (c *courier) lane(chat bus.ChatID) *lane {
 	l := c.lanes[chat]
 	if l == nil {
-		l = &lane{courier: c, chat: chat, news: make(chan struct{}, 1), runs: map[bus.TaskID]*progress{}}
+		l = &lane{courier: c, chat: chat, news: make(chan struct{}, 1), runs: map[bus.TaskID]*progress{}, endPrompt: func() {}}
 		c.lanes[chat] = l
 		if c.start != nil {
 			c.start(l)

@@ -3,10 +3,6 @@ package channels
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/clawgate/clawgate/bus"
 )
@@ -16,6 +12,7 @@ import (
 func (l *lane) deliver(ctx context.Context, o *bus.Outbound) error {
 	l.keepQuiet(o.NotBefore.Time())
 	err := l.sendParts(ctx, o)
+	l.endPrompt()
 	failed, ok := errors.AsType[*SendError](err)
 	switch {
 	case !ok:
@@ -39,18 +36,30 @@ func (l *lane) sendParts(ctx context.Context, o *bus.Outbound) error {
 		return l.outbox.Advance(l.sending, o, id, true, nil)
 	}
 	if o.File != nil && o.File.Size > l.caps.MaxUpload {
-		return &SendError{Failure: Refused, Err: fmt.Errorf("it is over this platform's limit of %d MB", l.caps.MaxUpload/1e6)}
+		why := l.language.Say("it is over this platform's limit of %d MB", l.caps.MaxUpload/1e6)
+		if l.caps.MaxUpload == 0 {
+			why = l.language.Say("this platform takes no files from a bot")
+		}
+		return &SendError{Failure: Refused, Err: errors.New(why)}
 	}
 	parts := partsOf(o, l.caps)
 	if o.PartsSent >= len(parts) {
 		return l.outbox.Advance(l.sending, o, o.MessageID, true, nil)
 	}
 	for _, part := range parts[o.PartsSent:] {
+		last := o.PartsSent == len(parts)-1
+		if last && l.caps.Exchanges {
+			owed, busy, err := l.outbox.Collect(bus.PlaceOf(o.Chat, o.Thread))
+			if err != nil {
+				return err
+			}
+			part.Resting = !busy && len(owed) <= 1
+		}
 		id, replaced, err := l.sendPart(ctx, o, part)
 		if err != nil {
 			return err
 		}
-		if err := l.outbox.Advance(l.sending, o, id, o.PartsSent == len(parts)-1, replaced); err != nil {
+		if err := l.outbox.Advance(l.sending, o, id, last, replaced); err != nil {
 			return err
 		}
 	}
@@ -63,7 +72,7 @@ func (l *lane) sendPart(ctx context.Context, o *bus.Outbound, part Part) (_ bus.
 	previews := l.previewsOf(o.TaskID)
 	if len(previews) > 0 && previews[0].canBeEditedIn(o.Chat) && o.File == nil && o.PauseID == 0 {
 		var err error
-		if !previews[0].shows(part.Text) {
+		if l.caps.SealsPreviews || !previews[0].shows(part.Text) {
 			_, err = l.insist(ctx, o, part, previews[0].MessageID)
 		}
 		if err == nil {
@@ -79,72 +88,4 @@ func (l *lane) sendPart(ctx context.Context, o *bus.Outbound, part Part) (_ bus.
 	}
 	id, err := l.insist(ctx, o, part, "")
 	return id, nil, err
-}
-
-// insist sends a part, or puts it in place of a message, until that succeeds or
-// cannot. This is the one place where sends are retried.
-func (l *lane) insist(ctx context.Context, o *bus.Outbound, part Part, inPlaceOf bus.MessageID) (bus.MessageID, error) {
-	pause := backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 15 * time.Second}
-	for failures := 0; ; {
-		done, err := l.waitTurn(ctx, o.Chat)
-		if err != nil {
-			return "", err
-		}
-		id, err := l.put(l.sending, bus.PlaceOf(o.Chat, o.Thread), part, inPlaceOf)
-		done()
-		if err == nil {
-			return id, nil
-		}
-		switch failed := classify(err); {
-		case failed.Failure == Transient:
-			if failures++; failures == 1 {
-				l.log.Warn("a send failed, and will be tried until it works", "chat", o.Chat.Address, "error", err)
-			}
-			l.keepQuiet(time.Now().Add(pause.NextBackOff()))
-		case failed.Failure == Throttled:
-			l.keepQuiet(time.Now().Add(failed.RetryAfter))
-			if err := l.outbox.Postpone(ctx, o, l.quietUntil, err); err != nil {
-				return "", err
-			}
-		case failed.Failure == Moved && failed.MovedTo != o.Chat.Address:
-			if err := l.bus.Move(l.name, o.Chat.Address, failed.MovedTo); err != nil {
-				return "", err
-			}
-			o.Chat.Address, part.ReplyTo = failed.MovedTo, ""
-			if inPlaceOf != "" { // message ids do not move with a chat
-				return "", &SendError{Failure: Refused, Err: err}
-			}
-		case failed.Failure == BadMarkup && len(part.Text.Spans) > 0:
-			part.Text.Spans = nil
-		default:
-			return "", err
-		}
-	}
-}
-
-// put makes one attempt to send a part, or to edit a message into it.
-func (l *lane) put(ctx context.Context, to bus.Place, part Part, inPlaceOf bus.MessageID) (bus.MessageID, error) {
-	if inPlaceOf == "" {
-		return l.channel.Send(ctx, to, part)
-	}
-	return inPlaceOf, l.channel.(Editor).Edit(ctx, to, inPlaceOf, part)
-}
-
-// waitTurn blocks until the chat, and then the account, may be sent a message.
-func (l *lane) waitTurn(ctx context.Context, chat bus.Chat) (done func(), err error) {
-	if err := sleep(ctx, time.Until(l.quietUntil)); err != nil {
-		return nil, err
-	}
-	chatDone, err := l.pacerOf(chat).wait(ctx)
-	if err != nil {
-		return nil, err
-	}
-	accountDone, err := l.account.wait(ctx)
-	return func() { accountDone(); chatDone() }, err
-}
-
-func (l *lane) keepQuiet(until time.Time) {
-	if until.After(l.quietUntil) {
-		l.quietUntil = until
-	}
 }

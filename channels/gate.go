@@ -12,7 +12,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clawgate/clawgate/bus"
-	"github.com/clawgate/clawgate/channels/markup"
 	"github.com/clawgate/clawgate/internal/text"
 )
 
@@ -20,8 +19,6 @@ const (
 	// strangerQuiet is how long after one notice a stranger causes no other.
 	strangerQuiet = 10 * time.Minute
 	strangersKept = 20
-
-	outageNotice = "I cannot store messages just now, so yours has to wait. It is not lost: I will answer once the operator has mended the gateway's storage."
 )
 
 var errNotConnected = errors.New("not connected yet")
@@ -74,6 +71,7 @@ func (g *gate) Receive(ctx context.Context, events []bus.Inbound) error {
 	if len(admitted) == 0 {
 		return nil
 	}
+	g.awaitPrompts(ctx, admitted)
 	err := g.bus.Accept(admitted...)
 	g.tellOfOutage(ctx, admitted, err)
 	return err
@@ -81,7 +79,7 @@ func (g *gate) Receive(ctx context.Context, events []bus.Inbound) error {
 
 func (g *gate) admits(in bus.Inbound) (bool, error) {
 	allowed := func(id string) bool { return slices.Contains(g.access.AllowFrom, ID(id)) }
-	if allowed(everyone) || allowed(in.Sender.ID) || g.bus.IsAdmin(in.Person()) {
+	if allowed(everyone) || allowed(in.Sender.ID) || slices.ContainsFunc(in.Sender.Groups, allowed) || g.bus.IsAdmin(in.Person()) {
 		return true, nil
 	}
 	if in.Place.Direct {
@@ -104,7 +102,7 @@ func (g *gate) turnAway(ctx context.Context, in bus.Inbound) {
 	g.log.Warn("a stranger wrote, and was not admitted", "id", id, "name", stranger.Name, "chat", in.Place.Chat,
 		"remedy", fmt.Sprintf("add %s to channels.%s.allow_from, or to admins if it is you, and restart", id, g.name))
 	if in.Place.Direct {
-		g.aside(ctx, in.Place, "This bot is private. To be let in, give its operator your id: "+id)
+		g.aside(ctx, in.Place, g.language.Say("This bot is private. To be let in, give its operator your id: %s", id))
 	}
 }
 
@@ -119,7 +117,7 @@ func (g *gate) tellOfOutage(ctx context.Context, events []bus.Inbound, err error
 	for _, in := range events {
 		if !g.told[in.Place] && !in.Message.Overheard {
 			g.told[in.Place] = true
-			g.aside(ctx, in.Place, outageNotice)
+			g.aside(ctx, in.Place, g.language.Say("I cannot store messages just now, so yours has to wait. It is not lost: I will answer once the operator has mended the gateway's storage."))
 		}
 	}
 }
@@ -132,7 +130,7 @@ func (g *gate) aside(ctx context.Context, to bus.Place, notice string) {
 	}
 	g.asides.Go(func() {
 		defer done()
-		if _, err := g.channel.Send(ctx, to, Part{Text: markup.Text{Plain: notice}}); err != nil {
+		if _, err := g.channel.Send(ctx, to, notePart(notice)); err != nil {
 			g.log.Debug("a notice was not sent", "chat", to.Chat, "error", err)
 		}
 	})

@@ -22,6 +22,8 @@ type lane struct {
 	runs      map[bus.TaskID]*progress
 	interrupt func() // abandons the last signal, if it is still being sent
 
+	endPrompt   func() // called once the attempt under way has failed or is recorded
+	reactions   []reaction
 	previews    []*preview
 	nextPreview time.Time
 	quietUntil  time.Time // as the platform demanded
@@ -35,6 +37,7 @@ func (l *lane) nudge() {
 }
 
 func (l *lane) run(ctx context.Context) {
+	defer l.undoReactions(nil)
 	for ctx.Err() == nil {
 		if l.deliverNext(ctx) {
 			continue
@@ -89,7 +92,7 @@ func (l *lane) setOwed(owed bool) (was bool) {
 func (l *lane) retire() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	idle := !l.owed && len(l.runs) == 0 && len(l.previews) == 0
+	idle := !l.owed && len(l.runs) == 0 && len(l.previews) == 0 && len(l.reactions) == 0
 	if idle && l.lanes[l.chat] == l {
 		delete(l.lanes, l.chat)
 	}

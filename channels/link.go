@@ -3,6 +3,7 @@ package channels
 import (
 	"context"
 	"log/slog"
+	"net/http"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,6 +34,14 @@ func (l *Link) Run(ctx context.Context) error {
 		return l.courier.channel.Run(ctx, l.gate)
 	})
 	return group.Wait()
+}
+
+// Webhook returns the handler through which the channel receives, or nil if it needs none.
+func (l *Link) Webhook() http.Handler {
+	if hooked, ok := l.courier.channel.(Hooked); ok {
+		return hooked.Webhook(l.gate)
+	}
+	return nil
 }
 
 // Problem returns why the channel is down, or nil.

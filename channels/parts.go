@@ -1,6 +1,13 @@
 package channels
 
 import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels/markup"
 )
@@ -18,12 +25,21 @@ func partsOf(o *bus.Outbound, caps Capabilities) []Part {
 	}
 	if o.PauseID != 0 && limits.Length > 0 {
 		limits.Length -= bus.OutcomeRoom
+		if takes := limits.Takes; takes != nil {
+			limits.Takes = func(t markup.Text) bool {
+				t.Plain += strings.Repeat("x", bus.OutcomeRoom)
+				return takes(t)
+			}
+		}
 	}
 	for _, text := range markup.Split(body, limits) {
 		parts = append(parts, Part{Text: text})
 	}
 	if len(parts) == 0 {
 		return nil
+	}
+	for i := range parts {
+		parts[i].Key, parts[i].Queued = keyOf(o.ID, o.CreatedAt, i), o.CreatedAt.Time()
 	}
 	parts[len(parts)-1].Buttons = o.Buttons
 	if !o.Chat.Direct { // in a direct chat it is plain what is being answered
@@ -32,9 +48,27 @@ func partsOf(o *bus.Outbound, caps Capabilities) []Part {
 	return parts
 }
 
+// keyOf makes a [Part.Key]. An outbound's time is part of it, since a new database reuses ids.
+func keyOf(identity ...any) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, identity...))
+	return hex.EncodeToString(sum[:12])
+}
+
+// loosePart returns a part that is in no outbox, and so is tried only once.
+func loosePart(text markup.Text) Part {
+	return Part{Text: text, Key: keyOf(rand.Text()), Queued: time.Now()}
+}
+
+// notePart returns a loose part that says all there is to say.
+func notePart(notice string) Part {
+	part := loosePart(markup.Text{Plain: notice})
+	part.Resting = true
+	return part
+}
+
 // amended returns the last part of a prompt with its outcome in place of its buttons.
 func amended(outcome *bus.Outbound, caps Capabilities) Part {
 	parts := partsOf(outcome.Prompt, caps)
 	last := parts[len(parts)-1].Text
-	return Part{Text: markup.Text{Plain: last.Plain + "\n\n" + markup.Render(outcome.Text).Plain, Spans: last.Spans}}
+	return Part{Key: keyOf(outcome.ID, outcome.CreatedAt), Queued: outcome.CreatedAt.Time(), Text: markup.Text{Plain: last.Plain + "\n\n" + markup.Render(outcome.Text).Plain, Spans: last.Spans}}
 }

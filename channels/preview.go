@@ -47,7 +47,8 @@ func (l *lane) editPreviews(ctx context.Context, p *progress, parts []markup.Tex
 	}
 	defer chatDone()
 
-	target, part := &preview{Preview: &bus.Preview{ChatID: l.chat, TaskID: p.task, Chat: p.chat}}, Part{Text: parts[i]}
+	target, part := &preview{Preview: &bus.Preview{ChatID: l.chat, TaskID: p.task, Chat: p.chat}}, loosePart(parts[i])
+	part.Preview = true
 	if i < len(previews) {
 		target = previews[i]
 	} else if i == 0 && !p.chat.Direct {

@@ -36,8 +36,8 @@ type progress struct {
 	replyFrom time.Time // when its first text came
 	unseen    bool      // reply has grown since it was last shown
 
-	typingDue         time.Time
-	noDrafts, noEdits bool
+	typingDue                  time.Time
+	noDrafts, noEdits, reacted bool
 }
 
 // observe notes a run's event. The caller holds courier.mu.
@@ -57,7 +57,7 @@ func (l *lane) observe(event bus.Event) {
 	case event.Kind == bus.ReplyStarted:
 		p.reply.Reset()
 		p.unseen = false
-	case event.Kind == bus.TextDelta && p.reply.Len() < maxPreview:
+	case event.Kind == bus.TextDelta && p.reply.Len() < maxPreview && l.previewEvery(p.chat) > 0:
 		if p.reply.Len() == 0 {
 			p.replyFrom = time.Now()
 		}
@@ -76,6 +76,7 @@ func (l *lane) showProgress(ctx context.Context) (next time.Time) {
 	l.mu.Lock()
 	runs := slices.Collect(maps.Values(l.runs))
 	l.mu.Unlock()
+	l.undoReactions(runs)
 	if len(runs) > 0 && time.Now().Before(l.quietUntil) {
 		return l.quietUntil
 	}
@@ -93,13 +94,47 @@ func (l *lane) showProgress(ctx context.Context) (next time.Time) {
 		}
 		if !time.Now().Before(p.typingDue) {
 			p.typingDue = time.Now().Add(typingEvery)
-			if typist, ok := l.channel.(Typist); ok {
-				_ = l.signal(ctx, func(ctx context.Context) error { return typist.Typing(ctx, p.place) })
-			}
+			l.showWorking(ctx, p)
 		}
 		soonest(p.typingDue)
 	}
 	return next
+}
+
+// showWorking types, or else reacts to the run's message once.
+func (l *lane) showWorking(ctx context.Context, p *progress) {
+	if typist, ok := l.channel.(Typist); ok {
+		_ = l.signal(ctx, func(ctx context.Context) error { return typist.Typing(ctx, p.place) })
+		return
+	}
+	reactor, ok := l.channel.(Reactor)
+	if !ok || p.reacted || p.replyTo == "" || !l.signals.Allow() {
+		return
+	}
+	p.reacted = true
+	ctx, cancel := context.WithTimeout(l.sending, progressTimeout)
+	defer cancel()
+	if undo, err := reactor.React(ctx, p.place, p.replyTo); err == nil {
+		l.reactions = append(l.reactions, reaction{p, undo})
+	}
+}
+
+type reaction struct {
+	of   *progress
+	undo func(context.Context) error
+}
+
+// undoReactions takes back the reactions of all runs but these.
+func (l *lane) undoReactions(running []*progress) {
+	l.reactions = slices.DeleteFunc(l.reactions, func(r reaction) bool {
+		if slices.Contains(running, r.of) {
+			return false
+		}
+		ctx, cancel := context.WithTimeout(l.sending, progressTimeout)
+		defer cancel()
+		_ = r.undo(ctx) // one that stays does no harm
+		return true
+	})
 }
 
 // takeReply returns a run's reply so far if it is time to show it, and else when that will be, or zero.
@@ -119,12 +154,15 @@ func (l *lane) takeReply(p *progress) (reply string, due time.Time) {
 	return p.reply.String(), time.Time{}
 }
 
-func (l *lane) showReply(ctx context.Context, p *progress, reply string) {
-	every := l.caps.GroupPreviewEvery
-	if p.chat.Direct {
-		every = l.caps.DirectPreviewEvery
+func (l *lane) previewEvery(chat bus.Chat) time.Duration {
+	if chat.Direct {
+		return l.caps.DirectPreviewEvery
 	}
-	l.nextPreview = time.Now().Add(every)
+	return l.caps.GroupPreviewEvery
+}
+
+func (l *lane) showReply(ctx context.Context, p *progress, reply string) {
+	l.nextPreview = time.Now().Add(l.previewEvery(p.chat))
 	parts := markup.Split(markup.Render(reply), l.caps.Text)
 	if len(parts) == 0 {
 		return

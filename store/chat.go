@@ -23,16 +23,23 @@ type Chat struct {
 	Folder string
 	// HasParked says that outbounds wait for the chat's next message.
 	HasParked bool
+	// HasGuests says that the chat has been shown a question from another.
+	HasGuests bool
 }
 
-// FindChat returns the chat at an address, or nil.
+// FindChat returns the chat that has an address, or had it before a move, or nil.
 func (r Reader) FindChat(channel, address string) (*Chat, error) {
-	return first(rows[*Chat](r, `SELECT * FROM chats WHERE channel = ? AND address = ?`, channel, address))
+	return first(rows[*Chat](r, `SELECT * FROM chats WHERE channel = ? AND address = ?
+		UNION ALL SELECT * FROM chats WHERE channel = ? AND former_address <> '' AND former_address = ?`, channel, address, channel, address))
 }
 
-// EnsureChat returns the chat at an address, creating it if it is new.
+// EnsureChat returns the chat at an address, creating it if it is new. A chat that
+// was named before it wrote may turn out to be direct, but never the reverse.
 func (tx *Tx) EnsureChat(channel, address string, direct bool) (*Chat, error) {
 	chat, err := tx.FindChat(channel, address)
+	if chat != nil && direct && !chat.Direct {
+		chat.Direct, err = true, tx.exec(`UPDATE chats SET direct = TRUE WHERE id = ?`, chat.ID)
+	}
 	if chat != nil || err != nil {
 		return chat, err
 	}
@@ -53,21 +60,41 @@ func portable(r rune) rune {
 	return '_'
 }
 
+// NoteGuests sets a chat's HasGuests.
+func (tx *Tx) NoteGuests(id ChatID) error {
+	return tx.exec(`UPDATE chats SET has_guests = TRUE WHERE id = ?`, id)
+}
+
 // MoveChat gives a chat a new address; its history, files and outbox follow. If
-// a message from the new address came first and made a chat, that one steps aside.
-func (tx *Tx) MoveChat(channel, from, to string) error {
-	chat, err := tx.FindChat(channel, from)
-	if err != nil || chat == nil || from == to {
-		return err
-	}
-	err = tx.exec(`UPDATE chats SET address = ? WHERE channel = ? AND address = ?`, "replaced:"+to, channel, to)
-	if err != nil {
-		return err
-	}
+// a message from there came first and made a chat, that one's work passes to this.
+func (tx *Tx) MoveChat(chat *Chat, to string) error {
 	// At the new address these ids name other messages.
-	err = tx.exec(`UPDATE outbounds SET message_id = '', reply_to = '' WHERE chat_id = ? AND (pause_id <> 0 OR state <> 'sent')`, chat.ID)
+	err := tx.exec(`UPDATE outbounds SET message_id = '', reply_to = '' WHERE chat_id = ? AND (pause_id <> 0 OR state <> 'sent')`, chat.ID)
 	if err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE chats SET address = ?, former_address = ? WHERE id = ?`, to, from, chat.ID)
+	early, err := tx.FindChat(chat.Channel, to)
+	if err != nil {
+		return err
+	}
+	if early != nil && early.ID != chat.ID {
+		if err := tx.absorb(chat.ID, early.ID); err != nil {
+			return err
+		}
+	}
+	return tx.exec(`UPDATE chats SET former_address = address, address = ? WHERE id = ?`, to, chat.ID)
+}
+
+func (tx *Tx) absorb(into, from ChatID) error {
+	err := tx.exec(`UPDATE conversations SET closed_at = ? WHERE chat_id = ? AND closed_at = 0
+		AND thread IN (SELECT thread FROM conversations WHERE chat_id = ? AND closed_at = 0)`, tx.Now, from, into)
+	if err != nil {
+		return err
+	}
+	for _, table := range []string{"conversations", "outbounds", "previews"} {
+		if err := tx.exec(`UPDATE `+table+` SET chat_id = ? WHERE chat_id = ?`, into, from); err != nil {
+			return err
+		}
+	}
+	return tx.exec(`DELETE FROM chats WHERE id = ?`, from)
 }

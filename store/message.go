@@ -44,6 +44,8 @@ type Quote struct {
 // An Attachment refers to a file that is still on the platform. All but Ref
 // is the sender's claim.
 type Attachment struct {
+	// Channel is filled in by the bus: an answer can come from another channel than its question.
+	Channel   string `json:"channel"`
 	Ref       string `json:"ref"` // opaque to all but the channel; never a URL with a token
 	Name      string `json:"name"`
 	MediaType string `json:"media_type,omitempty"`
@@ -52,7 +54,8 @@ type Attachment struct {
 // A Button is one choice under a prompt.
 type Button struct {
 	Label string `json:"label"`
-	// Data comes back with a press. It is at most 32 bytes of ASCII.
+	// Data comes back with a press. It is at most 32 bytes of ASCII. If it begins
+	// with a slash, pressing is the same as typing it.
 	Data string `json:"data"`
 }
 

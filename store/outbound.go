@@ -11,6 +11,7 @@ const (
 	OutboundReply    OutboundKind = "reply"   // the agent's answer
 	OutboundNotice   OutboundKind = "notice"  // the gateway's own words
 	OutboundFailure  OutboundKind = "failure" // a notice that a task ended without an answer
+	OutboundMessage  OutboundKind = "message" // the agent's words in the course of a turn
 	OutboundFile     OutboundKind = "file"
 	OutboundQuestion OutboundKind = "question"
 	OutboundApproval OutboundKind = "approval"
@@ -52,7 +53,8 @@ type Outbound struct {
 	MessageID MessageID
 	NotBefore Instant
 	Error     string
-	CreatedAt Instant
+	// SentAt is when its last part was.
+	CreatedAt, SentAt Instant
 
 	Chat Chat `gorm:"-"`
 }
@@ -67,15 +69,21 @@ func (tx *Tx) AddOutbound(o *Outbound) error {
 	return tx.db.Create(o).Error
 }
 
-// SaveOutbound stores the progress of a delivery.
+// SaveOutbound stores the progress of a delivery. What follows a parked outbound is parked with it, to stay in order.
 func (tx *Tx) SaveOutbound(o *Outbound) error {
 	if o.State == OutboundParked {
 		if err := tx.exec(`UPDATE chats SET has_parked = TRUE WHERE id = ?`, o.ChatID); err != nil {
 			return err
 		}
+		if err := tx.exec(`UPDATE outbounds AS o SET state = 'parked' WHERE `+pending+` AND chat_id = ? AND thread = ?`, o.ChatID, o.Thread); err != nil {
+			return err
+		}
 	}
-	return tx.exec(`UPDATE outbounds SET state = ?, parts_sent = ?, message_id = ?, not_before = ?, error = ? WHERE id = ?`,
-		o.State, o.PartsSent, o.MessageID, o.NotBefore, o.Error, o.ID)
+	if o.State == OutboundSent {
+		o.SentAt = tx.Now
+	}
+	return tx.exec(`UPDATE outbounds SET state = ?, parts_sent = ?, message_id = ?, not_before = ?, error = ?, sent_at = ? WHERE id = ?`,
+		o.State, o.PartsSent, o.MessageID, o.NotBefore, o.Error, o.SentAt, o.ID)
 }
 
 // Unpark queues the parked outbounds of a chat's thread again.
@@ -115,6 +123,13 @@ func (r Reader) OwedChats(channel string) ([]ChatID, error) {
 // Prompts returns every copy of a pause's prompt.
 func (r Reader) Prompts(pause PauseID) ([]*Outbound, error) {
 	return withChats[Outbound](r, selectOutbound+`WHERE o.pause_id <> 0 AND o.pause_id = ? ORDER BY o.id`, pause)
+}
+
+// OpenPrompts returns the prompts of pending pauses that were queued for a chat's thread since a time, newest first.
+func (r Reader) OpenPrompts(chat ChatID, thread string, kind OutboundKind, since Instant) ([]*Outbound, error) {
+	return rows[*Outbound](r, `SELECT o.* FROM outbounds o CROSS JOIN pauses
+		WHERE o.pause_id <> 0 AND o.chat_id = ? AND o.created_at > ? AND o.thread = ? AND o.kind = ?
+		AND pauses.id = o.pause_id AND pauses.state = 'pending' ORDER BY o.created_at DESC, o.id DESC`, chat, since, thread, kind)
 }
 
 // UnsentFiles returns the outbounds whose files may still be needed.

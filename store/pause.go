@@ -90,13 +90,9 @@ func (r Reader) NextToExpire() (*Pause, error) {
 	return first(rows[*Pause](r, `SELECT * FROM pauses WHERE state = 'pending' ORDER BY expires_at LIMIT 1`))
 }
 
-// ApprovalsShownIn returns the pending approvals that have a prompt in a chat's thread.
-func (r Reader) ApprovalsShownIn(chat ChatID, thread string) ([]*Pause, error) {
-	return rows[*Pause](r, `SELECT pauses.* FROM tasks
-		JOIN pauses ON pauses.id = tasks.pause_id
-		JOIN outbounds ON outbounds.pause_id = pauses.id AND outbounds.pause_id <> 0
-		WHERE tasks.position = 0 AND tasks.state = 'waiting_approval' AND outbounds.chat_id = ? AND outbounds.thread = ?
-		ORDER BY pauses.id`, chat, thread)
+// PendingOf returns a requester's oldest pending pauses.
+func (r Reader) PendingOf(requester PersonID, most int) ([]*Pause, error) {
+	return rows[*Pause](r, `SELECT * FROM pauses WHERE state = 'pending' AND requester = ? ORDER BY id LIMIT ?`, requester, most)
 }
 
 // HostRequests returns a chat's requests to run on the host that have not begun

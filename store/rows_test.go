@@ -73,11 +73,9 @@ func TestNoTwoChatsShareAFolder(t *testing.T) {
 			return err
 		})
 	}
-	for _, address := range []string{"a/b", `a\b`, "a_b", "A_B", "../x", "old"} {
+	for _, address := range []string{"a/b", `a\b`, "a_b", "A_B", "../x"} {
 		ensure(address)
 	}
-	write(t, s, func(tx *Tx) error { return tx.MoveChat("test", "old", "new") })
-	ensure("old")
 }
 
 // TestQueriesUseIndexes keeps the time of a turn, and of a start, apart from the size of the history.
@@ -112,7 +110,10 @@ func TestQueriesUseIndexes(t *testing.T) {
 	check(s.Pause(1))
 	check(s.PauseByCode(""))
 	check(s.NextToExpire())
-	check(s.ApprovalsShownIn(1, ""))
+	check(s.OpenPrompts(1, "", "", 0))
+	check(s.PendingOf("", 1))
+	check(s.Linked(""))
+	check(s.Notes("", ""))
 	check(s.HostRequests(1, ""))
 	check(s.Outbound(1))
 	check(s.NextOutbounds(1))

@@ -38,7 +38,8 @@ type StepDetail struct {
 
 	// CallID is the call that a tool step answers.
 	CallID string `json:"call_id,omitempty"`
-	Failed bool   `json:"failed,omitempty"`
+	// Failed marks a tool step whose call failed, or an assistant step that stands for a provider's refusal.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // A Call is a model's request to run a tool.

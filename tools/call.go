@@ -28,6 +28,8 @@ type Env struct {
 type Call struct {
 	Tool  *Tool
 	Paths []Access // one for each path parameter
+	// Abroad says that the call writes to a chat that is neither its own nor open to it.
+	Abroad bool
 
 	env  Env
 	args any // a pointer to the tool's argument struct

@@ -39,6 +39,21 @@ func NewRegistry(mask secret.Masker, tools ...*Tool) *Registry {
 	return r
 }
 
+// Only returns a registry of just the named tools, or an error that names one that is unknown.
+func (r *Registry) Only(names ...string) (*Registry, error) {
+	var tools []*Tool
+	for _, name := range names {
+		tool := r.byName[fold(name)]
+		if tool == nil {
+			return nil, fmt.Errorf("there is no tool %q", name)
+		}
+		if !slices.Contains(tools, tool) {
+			tools = append(tools, tool)
+		}
+	}
+	return NewRegistry(r.mask, tools...), nil
+}
+
 // Offered returns the tools to tell the model about, in the order they were given.
 func (r *Registry) Offered() []*Tool { return slices.Clone(r.offered) }
 
@@ -78,6 +93,13 @@ func (c *Call) bind(arguments string) error {
 		if err := n.Normalize(); err != nil {
 			return err
 		}
+	}
+	if a, ok := c.args.(Addresser); ok {
+		to, err := a.Address(c.env.Scope)
+		if err != nil {
+			return err
+		}
+		c.Abroad = to != c.env.Chat && !slices.Contains(c.env.OpenChats, to)
 	}
 	for _, p := range params {
 		if !p.isPath() {

@@ -20,7 +20,15 @@ type Scope struct {
 	Workspace string // has no symlinks; made when a tool first needs it
 	WorkDir   string // relative paths start here; it may have been deleted
 	Spool     string // an existing private folder for copies of files to send
+
+	Chat     Chat     // the call's own
+	Channels []string // those that can be written to
+	// OpenChats lists the other chats that may be written to without asking.
+	OpenChats []Chat
 }
+
+// A Chat is a place to which a message can go.
+type Chat struct{ Channel, ID string }
 
 // Reach says what a tool can affect, which is what policies judge.
 type Reach int
@@ -57,7 +65,7 @@ type Tool struct {
 //
 // The fields of the struct A are the parameters, and defaults holds the values
 // of those left out. Fields of type [ReadPath] and [WritePath] are resolved and
-// reported to the policy. *A may be a [Normalizer]. The field tags are:
+// reported to the policy. *A may be a [Normalizer] or an [Addresser]. The field tags are:
 //
 //	json:"name,omitempty"  the name; without omitempty, the parameter is required
 //	jsonschema:"text"      a description
@@ -81,6 +89,12 @@ type Normalizer interface {
 	Normalize() error
 }
 
+// An Addresser is an argument struct that names a chat.
+type Addresser interface {
+	// Address fills in what was left out, and returns the chat. It has no side effects.
+	Address(Scope) (Chat, error)
+}
+
 // Schema returns the JSON Schema of the offered parameters. Do not modify it.
 func (t *Tool) Schema() json.RawMessage { return t.schema() }
 
@@ -90,6 +104,7 @@ type Result struct {
 	Failed   bool
 	Question *Question // pause and ask this; the answer replaces Text
 	File     *File     // send this to the chat
+	Message  *Message  // send this now
 	WorkDir  string    // if set, the conversation's working directory from now on
 	Final    bool      // Text is the turn's answer, and is never cut
 }
@@ -100,6 +115,12 @@ type Question struct {
 	Reason      string
 	RequiredFor string
 	Options     []string
+}
+
+// A Message is Markdown for a chat.
+type Message struct {
+	To   Chat
+	Text string
 }
 
 // A File is an attachment for the chat.

@@ -92,7 +92,7 @@ func (d *draft) outcome() *failure {
 	case "error", "aborted", "abort", "insufficient_system_resource":
 		return brokeOff(d.finish)
 	case "content_filter":
-		return &failure{what: "was stopped by its provider's content filter", advice: "try other wording"}
+		return &failure{what: "was stopped by its provider's content filter", advice: "try other wording", objection: true}
 	}
 	return nil
 }

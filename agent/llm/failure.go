@@ -18,6 +18,10 @@ import (
 // model's window. Shorten the history and try again.
 var ErrContextOverflow = errors.New("the conversation is too long for the model")
 
+// ErrObjection matches a provider's refusal that the content of a request may have
+// caused, and would cause again for as long as that content stays in the prompt.
+var ErrObjection = errors.New("the provider refused the request")
+
 // A verdict says what may follow a failure.
 type verdict int
 
@@ -35,6 +39,7 @@ type failure struct {
 	advice     string
 	detail     string // the provider's words, unsafe until [endpoint.explain]
 	overflow   bool
+	objection  bool
 	retryAfter time.Duration
 	demand     quirk
 }
@@ -50,7 +55,9 @@ func (f *failure) Error() string {
 	return message
 }
 
-func (f *failure) Is(target error) bool { return f.overflow && target == ErrContextOverflow }
+func (f *failure) Is(target error) bool {
+	return f.overflow && target == ErrContextOverflow || f.objection && target == ErrObjection
+}
 
 func overflow(detail string) *failure {
 	return &failure{what: "cannot take so long a conversation", advice: "check context_window", detail: detail, overflow: true}
@@ -124,6 +131,7 @@ func rejection(status int, header http.Header, body []byte) *failure {
 		f.what, f.advice = "redirects to another address", "check base_url"
 	default:
 		f.what, f.advice, f.demand = "refused the request", "check its settings", quirkNamedIn(words)
+		f.objection = true
 	}
 	switch header.Get("X-Should-Retry") {
 	case "true":

@@ -158,7 +158,7 @@ func TestAdminAnswersForAnotherOnlyByReplying(t *testing.T) {
 		ada.gets("Re: Ada")
 		ada.says("black", telegram.ReplyTo(question.ID))
 		ada.gets("Result: black")
-		w.has(w.lastRequest().Last().Text, "[Answered by an admin]")
+		w.has(w.lastRequest().Last().Text, "[Answered by telegram:1]")
 		bob.seesOutcome(question, "Answered by Ada")
 	})
 }

@@ -64,6 +64,21 @@ func (m Masker) Hide(s string) string {
 	return hidden.String() + s[done:]
 }
 
+// HideSoFar is Hide for text that is still arriving. It holds back an end that
+// may be the start of a secret, which the caller puts before what comes next.
+func (m Masker) HideSoFar(s string) (hidden, held string) {
+	hidden = m.Hide(s)
+	keep := 0
+	for _, secret := range m.secrets {
+		for n := min(len(secret)-1, len(hidden)); n > keep; n-- {
+			if strings.HasSuffix(hidden, secret[:n]) {
+				keep = n
+			}
+		}
+	}
+	return hidden[:len(hidden)-keep], hidden[len(hidden)-keep:]
+}
+
 // Writer masks each write to w by itself, which suits a log that writes whole records.
 func (m Masker) Writer(w io.Writer) io.Writer { return writer{m, w} }
 

@@ -2,15 +2,17 @@
 -- Times are Unix milliseconds. Zero and the empty string stand for "none".
 
 CREATE TABLE chats (
-    id             INTEGER PRIMARY KEY,
+    id             INTEGER PRIMARY KEY AUTOINCREMENT,
     channel        TEXT    NOT NULL,
     address        TEXT    NOT NULL,
     former_address TEXT    NOT NULL,
     direct         BOOLEAN NOT NULL,
     folder         TEXT    NOT NULL UNIQUE COLLATE NOCASE,
     has_parked     BOOLEAN NOT NULL,
+    has_guests     BOOLEAN NOT NULL,
     UNIQUE (channel, address)
 );
+CREATE INDEX chats_moved ON chats (channel, former_address) WHERE former_address <> '';
 
 CREATE TABLE conversations (
     id           INTEGER PRIMARY KEY,
@@ -30,6 +32,29 @@ CREATE TABLE inbound_keys (
     key        TEXT    NOT NULL,
     created_at INTEGER NOT NULL,
     PRIMARY KEY (channel, key)
+) WITHOUT ROWID;
+
+CREATE TABLE notes (
+    channel TEXT NOT NULL,
+    key     TEXT NOT NULL,
+    value   TEXT NOT NULL,
+    PRIMARY KEY (channel, key)
+) WITHOUT ROWID;
+
+CREATE TABLE links (
+    person TEXT PRIMARY KEY,
+    circle TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX links_circle ON links (circle);
+
+CREATE TABLE link_requests (
+    code          TEXT    PRIMARY KEY,
+    asker         TEXT    NOT NULL,
+    asker_name    TEXT    NOT NULL,
+    asker_agrees  BOOLEAN NOT NULL,
+    joiner        TEXT    NOT NULL,
+    joiner_agrees BOOLEAN NOT NULL,
+    expires_at    INTEGER NOT NULL
 ) WITHOUT ROWID;
 
 CREATE TABLE tasks (
@@ -82,6 +107,7 @@ CREATE TABLE pauses (
     decided_at      INTEGER NOT NULL
 );
 CREATE INDEX pauses_pending ON pauses (expires_at) WHERE state = 'pending';
+CREATE INDEX pauses_awaited ON pauses (requester) WHERE state = 'pending';
 
 CREATE TABLE outbounds (
     id         INTEGER PRIMARY KEY,
@@ -100,10 +126,12 @@ CREATE TABLE outbounds (
     message_id TEXT    NOT NULL,
     not_before INTEGER NOT NULL,
     error      TEXT    NOT NULL,
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    sent_at    INTEGER NOT NULL
 );
 CREATE INDEX outbounds_unsent ON outbounds (state, chat_id) WHERE state <> 'sent';
 CREATE INDEX outbounds_prompts ON outbounds (pause_id) WHERE pause_id <> 0;
+CREATE INDEX outbounds_shown ON outbounds (chat_id, created_at) WHERE pause_id <> 0;
 
 CREATE TABLE previews (
     id         INTEGER PRIMARY KEY,

@@ -1,4 +1,4 @@
-// Package dialog has the tools with which the model speaks to the requester.
+// Package dialog has the tools with which the model speaks to people.
 // They return what is to be said, and the loop says it.
 package dialog
 
@@ -21,10 +21,11 @@ var needs = []string{"scope", "credentials", "safety", "artifact", "decision", "
 //go:embed user_input.md
 var userInputDescription string
 
-// Tools returns user_input and final_answer. The second is not offered, since a
+// Tools returns message, user_input and final_answer. The last is not offered, since a
 // plain reply means the same, but some models and skills call it.
 func Tools() []*tools.Tool {
 	return []*tools.Tool{
+		messageTool(),
 		tools.New(tools.Tool{
 			Name: "user_input", Description: fmt.Sprintf(userInputDescription, maxOptions),
 			Reach: tools.Dialog, Replayable: true,

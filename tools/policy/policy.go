@@ -3,9 +3,9 @@
 package policy
 
 import (
-	"fmt"
 	"strings"
 
+	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/tools"
 )
 
@@ -55,31 +55,34 @@ func Decide(name Name, call *tools.Call) Decision {
 	case Workspace:
 	case Manual:
 		if d.Action == Allow {
-			d.Action, d.Rule = Ask, "the manual policy asks about every call"
+			d.Action, d.Rule = Ask, locale.Phrase("the manual policy asks about every call")
 		}
 	case Unrestricted:
 		d.Action, d.Rule = Allow, "the unrestricted policy allows every call"
 	default:
-		return askAdmin(fmt.Sprintf("the policy %q is unknown", name))
+		return askAdmin(locale.Phrase("the policy is unknown"))
 	}
 	return d
 }
 
 func byWorkspace(call *tools.Call) Decision {
 	if call.OnHost() {
-		return askAdmin("it runs a command on the host, unconfined")
+		return askAdmin(locale.Phrase("it runs a command on the host, unconfined"))
+	}
+	if call.Abroad {
+		return askAdmin(locale.Phrase("it writes to another chat"))
 	}
 	if call.Tool.Reach != tools.Local {
-		return askAdmin("it can act outside the workspace")
+		return askAdmin(locale.Phrase("it can act outside the workspace"))
 	}
 	d := Decision{Action: Allow, Rule: "it stays inside the workspace"}
 	for _, access := range call.Paths {
 		switch {
 		case access.Inside:
 		case access.Write:
-			return askAdmin("it writes outside the workspace")
+			return askAdmin(locale.Phrase("it writes outside the workspace"))
 		default:
-			d = askAdmin("it reads outside the workspace")
+			d = askAdmin(locale.Phrase("it reads outside the workspace"))
 		}
 	}
 	return d

@@ -1,0 +1,80 @@
+package locale
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// phrases returns each phrase in the project's source, with the number of arguments that it is given.
+func phrases(t *testing.T) map[string]int {
+	found := map[string]int{}
+	err := filepath.WalkDir(filepath.Join("..", ".."), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "emulator", "demo"}, entry.Name()) {
+			return fs.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+		if err != nil {
+			return err
+		}
+		for node := range ast.Preorder(file) {
+			call, ok := node.(*ast.CallExpr)
+			if !ok || len(call.Args) == 0 {
+				continue
+			}
+			method, _ := call.Fun.(*ast.SelectorExpr)
+			literal, _ := call.Args[0].(*ast.BasicLit)
+			if method != nil && literal != nil && slices.Contains([]string{"Say", "say", "Phrase"}, method.Sel.Name) {
+				phrase, _ := strconv.Unquote(literal.Value)
+				found[phrase] = len(call.Args) - 1
+			}
+		}
+		return nil
+	})
+	if err != nil || len(found) < 50 {
+		t.Fatalf("found %d phrases: %v", len(found), err)
+	}
+	return found
+}
+
+// An argument shows its number, whatever the verb.
+type argument int
+
+func (a argument) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "<%d>", int(a)) }
+
+func TestEveryPhraseIsTranslatedAndKeepsWhatPeopleMustType(t *testing.T) {
+	used := phrases(t)
+	fixed := regexp.MustCompile("<\\d>|`[^`]+`|/[a-z]+|%!")
+	for phrase, count := range used {
+		if _, ok := chinese()[phrase]; !ok {
+			t.Errorf("no Chinese for %q", phrase)
+			continue
+		}
+		args := make([]any, count)
+		for i := range args {
+			args[i] = argument(i)
+		}
+		kept := func(l Language) []string {
+			return slices.Sorted(slices.Values(fixed.FindAllString(l.Say(phrase, args...), -1)))
+		}
+		if !slices.Equal(kept(English), kept(Chinese)) || slices.Contains(kept(English), "%!") {
+			t.Errorf("%q has %q in English and %q in Chinese", phrase, kept(English), kept(Chinese))
+		}
+	}
+	for phrase := range chinese() {
+		if _, ok := used[phrase]; !ok {
+			t.Errorf("nothing says %q", phrase)
+		}
+	}
+}
