@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
 
+	"github.com/clawgate/clawgate/channels/wire"
 	"github.com/clawgate/clawgate/internal/secret"
 )
 
@@ -31,15 +31,15 @@ type api struct {
 	masker  secret.Masker
 }
 
-func newAPI(client *http.Client, baseURL, token string) *api {
+func newAPI(client *http.Client, cfg Config) *api {
 	// Following a redirect would hand the token to the next host in the Referer.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	_, key, _ := strings.Cut(token, ":")
+	baseURL, token := cfg.baseURL(), cfg.token()
 	a := &api{
 		bot:     tgbotapi.BotAPI{Token: token},
 		client:  client,
 		fileURL: baseURL + "/file/bot" + token + "/",
-		masker:  secret.NewMasker(token, key),
+		masker:  secret.NewMasker(cfg.Secrets()...),
 	}
 	a.bot.SetAPIEndpoint(strings.ReplaceAll(baseURL, "%", "%%") + "/bot%s/%s")
 	return a
@@ -73,7 +73,7 @@ func (a *api) callWithin(ctx context.Context, timeout time.Duration, method stri
 	if via.status != 0 && ctx.Err() == nil {
 		return nil, &apiError{method: method, code: via.status}
 	}
-	return nil, a.scrub(method, err)
+	return nil, fmt.Errorf("%s: %w", method, a.scrub(err))
 }
 
 // fetch calls a method and decodes its result into value.
@@ -88,16 +88,14 @@ func (a *api) fetch(ctx context.Context, timeout time.Duration, method string, p
 	return nil
 }
 
-// scrub rebuilds a transport error without the URL.
-func (a *api) scrub(doing string, err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
-	}
+// scrub returns a transport error without the URL.
+func (a *api) scrub(err error) error {
+	err = wire.WithoutURL(err)
 	// An answer that is not HTTP is quoted in the error, and may echo the request.
 	if hidden := a.masker.Hide(err.Error()); hidden != err.Error() {
-		err = errors.New(hidden)
+		return errors.New(hidden)
 	}
-	return fmt.Errorf("%s: %w", doing, err)
+	return err
 }
 
 // An exchange is the SDK's HTTP client for one call.

@@ -7,60 +7,70 @@ import (
 	"fmt"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/channels"
 )
 
-// deliver hands a batch to the sink in order, and only then moves the offset
-// past it. It is false if ctx ended first.
-func (p *poller) deliver(ctx context.Context, batch []json.RawMessage) bool {
+// A delivery is a batch of updates that has been read, on its way to the sink.
+type delivery struct {
+	legs []leg // those not yet stored
+	// presses are the ids of the presses, which await an answer.
+	presses []string
+	// offset acknowledges the batch to a poll.
+	offset int64
+}
+
+// A leg is a run of events, and the move of a group that ends it, if one does.
+type leg struct {
+	events   []bus.Inbound
+	from, to string
+}
+
+// read translates a batch. An update that cannot be read is left out, so that it blocks no other.
+func (c *Channel) read(batch ...json.RawMessage) *delivery {
 	var (
-		offset  int64
-		events  []bus.Inbound
-		presses []string
+		d      delivery
+		events []bus.Inbound
 	)
 	for _, raw := range batch {
 		var u update
 		err := json.Unmarshal(raw, &u) // fills in what it can, the id included
-		offset = max(offset, u.ID+1)
+		d.offset = max(d.offset, u.ID+1)
 		if err != nil {
-			p.log.Warn("skipped a Telegram update that cannot be read", "update_id", u.ID, "field", faultyField(err))
+			c.log.Warn("skipped a Telegram update that cannot be read", "update_id", u.ID, "field", faultyField(err))
 			continue
 		}
 		if from, to := u.migration(); to != "" {
-			if !p.receive(ctx, events) || !p.store(ctx, func() error { return p.sink.Move(from, to) }) {
-				return false
-			}
-			events = nil
-		} else if event, ok := p.reader.read(&u, raw); ok {
+			d.legs, events = append(d.legs, leg{events, from, to}), nil
+		} else if event, ok := c.reader.Load().read(&u, raw); ok {
 			events = append(events, event)
 			if u.Press != nil {
-				presses = append(presses, u.Press.ID)
+				d.presses = append(d.presses, u.Press.ID)
 			}
 			if u.Message != nil && u.Message.Chat.IsForum && !event.Message.Overheard {
-				p.forums.Store(event.Place.Chat, true)
+				c.forums.Store(event.Place.Chat, true)
 			}
 		}
 	}
-	if !p.receive(ctx, events) {
-		return false
-	}
-	p.offset = offset
-	for _, id := range presses {
-		p.errands.Go(func() { p.stopSpinner(ctx, id) })
-	}
-	return true
+	d.legs = append(d.legs, leg{events: events})
+	return &d
 }
 
-func (p *poller) receive(ctx context.Context, events []bus.Inbound) bool {
-	return len(events) == 0 || p.store(ctx, func() error { return p.sink.Receive(ctx, events) })
-}
-
-func (p *poller) store(ctx context.Context, write func() error) bool {
-	return p.persist(ctx, func() error {
-		if err := write(); err != nil {
+// store hands the batch to the sink in order. After an error it can be called again.
+func (d *delivery) store(ctx context.Context, sink channels.Sink) error {
+	for ; len(d.legs) > 0; d.legs = d.legs[1:] {
+		var err error
+		next := d.legs[0]
+		if len(next.events) > 0 {
+			err = sink.Receive(ctx, next.events)
+		}
+		if err == nil && next.to != "" {
+			err = sink.Move(next.from, next.to)
+		}
+		if err != nil {
 			return fmt.Errorf("cannot store what Telegram delivered; check the database and its disk: %w", err)
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // faultyField says where decoding failed. The error's own text can quote the value.
@@ -69,11 +79,4 @@ func faultyField(err error) string {
 		return mismatch.Field
 	}
 	return ""
-}
-
-// stopSpinner answers a press, which counts whether or not this works.
-func (c *Channel) stopSpinner(ctx context.Context, id string) {
-	if _, err := c.api.call(ctx, "answerCallbackQuery", params{"callback_query_id": id}); err != nil {
-		c.log.Debug("could not answer a Telegram button press", "error", err)
-	}
 }

@@ -12,6 +12,7 @@ import (
 	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
 
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/channels/wire"
 )
 
 // An apiError is an answer that is not a result.
@@ -46,8 +47,8 @@ func says(err error, code int, phrases ...string) bool {
 
 // classify says what the outbox should do about err, which may be nil.
 func classify(err error) error {
-	if err == nil {
-		return nil
+	if _, classified := errors.AsType[*channels.SendError](err); err == nil || classified {
+		return err
 	}
 	failed := &channels.SendError{Failure: channels.Transient, Err: err}
 	switch e, answered := errors.AsType[*apiError](err); {
@@ -57,7 +58,7 @@ func classify(err error) error {
 	case e.MigrateToChatID != 0:
 		failed.Failure, failed.MovedTo = channels.Moved, strconv.FormatInt(e.MigrateToChatID, 10)
 	case e.code == http.StatusRequestEntityTooLarge:
-		return refused("%w: the file is larger than the server takes (Telegram's limit is %d MB)", err, maxUpload/megabyte)
+		return wire.Refused("%w: the file is larger than the server takes (Telegram's limit is %d MB)", err, maxUpload/megabyte)
 	case says(err, http.StatusForbidden), says(err, http.StatusBadRequest, "chat not found", "peer_id_invalid",
 		"rights to send text", "rights to send a message", "chat_write_forbidden", "chat_restricted"):
 		// A chat that only bars files, or has closed one topic, is not among
@@ -72,6 +73,30 @@ func classify(err error) error {
 	return failed
 }
 
-func refused(format string, args ...any) error {
-	return &channels.SendError{Failure: channels.Refused, Err: fmt.Errorf(format, args...)}
+func badToken(err error) bool {
+	return says(err, http.StatusUnauthorized) || says(err, http.StatusNotFound)
+}
+func webhookSet(err error) bool { return says(err, http.StatusConflict, "webhook") }
+func rivalled(err error) bool   { return says(err, http.StatusConflict) && !webhookSet(err) }
+
+// operatorPause spaces attempts that only the operator can make succeed.
+const operatorPause = time.Minute
+
+var errForeignWebhook = errors.New("another program has set a webhook for this bot; set delete_webhook to true to take the bot over")
+
+// explain puts the remedy before a failure to receive, and says how long to wait after it.
+func explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case badToken(err):
+		return wire.After(operatorPause, fmt.Errorf("the token was refused; copy the current one from @BotFather, and check base_url if it is set: %w", err))
+	case rivalled(err):
+		return fmt.Errorf("another poller may hold the token; stop it, or give each program its own bot: %w", err)
+	}
+	err = fmt.Errorf("cannot receive from Telegram; if this lasts, check the network, proxy and base_url: %w", err)
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		return wire.After(refusal.retryAfter(), err)
+	}
+	return err
 }

@@ -7,17 +7,15 @@ import (
 	_ "image/jpeg" // for the size of photos
 	_ "image/png"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
-	"time"
 
 	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/channels/wire"
 )
 
 const (
@@ -27,23 +25,16 @@ const (
 	maxDownload = 20 << 20
 )
 
-// transferTimeout is enough to move a file at 50 kB a second.
-func transferTimeout(size int64) time.Duration {
-	return time.Minute + time.Duration(size/50_000)*time.Second
-}
-
 // upload sends a picture as a photo if Telegram takes it as one, and all else as a document.
 func (c *Channel) upload(ctx context.Context, p params, file bus.File) (bus.MessageID, error) {
 	switch {
 	case file.Size == 0:
-		return "", refused("%s is empty, and Telegram takes no empty files", file.Name)
+		return "", wire.Refused("%s is empty, and Telegram takes no empty files", file.Name)
 	case file.Size > maxUpload:
-		return "", refused("%s is larger than the %d MB that a Telegram bot can send", file.Name, maxUpload/megabyte)
+		return "", wire.Refused("%s is larger than the %d MB that a Telegram bot can send", file.Name, maxUpload/megabyte)
 	}
-	content, err := os.Open(file.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", refused("the copy of %s that was kept for delivery is gone", file.Name)
-	} else if err != nil {
+	content, err := wire.OpenFile(file)
+	if err != nil {
 		return "", classify(err)
 	}
 	defer content.Close()
@@ -52,7 +43,7 @@ func (c *Channel) upload(ctx context.Context, p params, file bus.File) (bus.Mess
 	read := func() io.Reader { return io.NewSectionReader(content, 0, file.Size) }
 	sendAs := func(method, field string) (bus.MessageID, error) {
 		data := tgbotapi.RequestFile{Name: field, Data: tgbotapi.FileReader{Name: file.Name, Reader: read()}}
-		return sent(c.api.callWithin(ctx, transferTimeout(file.Size), method, p, data))
+		return sent(c.api.callWithin(ctx, wire.TransferTimeout(file.Size), method, p, data))
 	}
 	if file.Size <= maxPhoto && isPhoto(read()) {
 		id, err := sendAs("sendPhoto", "photo")
@@ -70,10 +61,6 @@ func isPhoto(content io.Reader) bool {
 	return err == nil && (format == "png" || format == "jpeg") && long+short <= 10_000 && long <= 20*short
 }
 
-func tooBig() error {
-	return refused("the file is too big: a Telegram bot can download at most %d MB", maxDownload>>20)
-}
-
 // Open downloads an attachment. Each call asks for a new link, as they expire.
 func (c *Channel) Open(ctx context.Context, attachment bus.Attachment) (io.ReadCloser, error) {
 	var link struct {
@@ -82,56 +69,30 @@ func (c *Channel) Open(ctx context.Context, attachment bus.Attachment) (io.ReadC
 	}
 	switch err := c.api.fetch(ctx, callTimeout, "getFile", params{"file_id": attachment.Ref}, &link); {
 	case says(err, http.StatusBadRequest, "too big"), link.Size > maxDownload:
-		return nil, tooBig()
+		return nil, wire.TooBig(maxDownload)
 	case err != nil:
 		return nil, classify(err)
 	case link.Path == "" || path.IsAbs(link.Path):
-		return nil, refused("the Bot API server gave no link to the file: if it is your own, run it without --local")
+		return nil, wire.Refused("the Bot API server gave no link to the file: if it is your own, run it without --local")
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, transferTimeout(maxDownload))
-	body, err := c.api.download(ctx, link.Path)
+	body, err := wire.Download(ctx, c.api.client, c.api.fileURL+(&url.URL{Path: link.Path}).EscapedPath(), nil, maxDownload)
 	if err != nil {
-		cancel()
-		return nil, &channels.SendError{Failure: channels.Transient, Err: err}
+		return nil, classify(c.api.scrub(err))
 	}
-	return &download{http.MaxBytesReader(nil, body, maxDownload), c.api, cancel}, nil
+	return scrubbed{body, c.api}, nil
 }
 
-func (a *api) download(ctx context.Context, filePath string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, a.fileURL+(&url.URL{Path: filePath}).EscapedPath(), nil)
-	if err != nil {
-		return nil, a.scrub("download", err)
-	}
-	response, err := a.client.Do(request)
-	if err != nil {
-		return nil, a.scrub("download", err)
-	}
-	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		return nil, &apiError{method: "download", code: response.StatusCode}
-	}
-	return response.Body, nil
+// scrubbed is a download whose errors do not hold the token.
+type scrubbed struct {
+	io.ReadCloser
+	api *api
 }
 
-// A download is a file's content, cut off at the limit whatever size was claimed.
-type download struct {
-	body   io.ReadCloser
-	api    *api
-	cancel context.CancelFunc
-}
-
-func (d *download) Read(p []byte) (int, error) {
-	n, err := d.body.Read(p)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		err = tooBig()
-	} else if err != nil && err != io.EOF { //nolint:errorlint // readers return EOF bare
-		err = d.api.scrub("download", err)
+func (s scrubbed) Read(p []byte) (int, error) {
+	n, err := s.ReadCloser.Read(p)
+	if err != nil {
+		err = s.api.scrub(err)
 	}
 	return n, err
-}
-
-func (d *download) Close() error {
-	defer d.cancel()
-	return d.body.Close()
 }

@@ -1,18 +1,17 @@
 package telegram
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/channels/channeltest"
 	"github.com/clawgate/clawgate/channels/markup"
 	"github.com/clawgate/clawgate/internal/emulator/pipe"
 	emulator "github.com/clawgate/clawgate/internal/emulator/telegram"
@@ -31,22 +30,16 @@ var (
 )
 
 // A stage joins a channel to the emulator by real HTTP over in-memory pipes,
-// which lets a test run on synctest's clock. It is also the channel's sink and log.
+// which lets a test run on synctest's clock.
 type stage struct {
 	*emulator.Server
 	t       *testing.T
 	channel *Channel
+	host    channeltest.Host
 	ada     emulator.Seat
 	// handler serves the channel. A test may replace it before the first call.
 	handler http.Handler
 	web     *pipe.Server
-
-	mu       sync.Mutex
-	events   []bus.Inbound
-	story    []string // the texts and moves that were stored, in order
-	reports  []error
-	logged   strings.Builder
-	storeErr error
 }
 
 type setup struct {
@@ -60,93 +53,50 @@ func onStage(t *testing.T, with setup, test func(*testing.T, *stage)) {
 	synctest.Test(t, func(t *testing.T) {
 		server := emulator.New(with.Options)
 		s := &stage{Server: server, t: t, ada: server.Direct(ada), handler: server}
-		with.BaseURL = "http://127.0.0.1/"
-		if with.Token == "" {
-			with.Token = emulator.Token
-		}
-		log := slog.New(slog.NewTextHandler(s, &slog.HandlerOptions{Level: slog.LevelDebug}))
-		var err error
-		if s.channel, err = New(with.Config, channels.Env{Commands: []bus.CommandInfo{{Name: "stop", Help: "Stop the turn"}}, Log: log}); err != nil {
-			t.Fatal(err)
-		}
-
 		s.web = pipe.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }))
 		t.Cleanup(s.web.Close)
-		s.channel.api.client.Transport.(*http.Transport).DialContext = s.web.Dial
+		s.configure(with.Config)
 		test(t, s)
 	})
 }
 
+// configure replaces the channel, as a restart with these settings does.
+func (s *stage) configure(cfg Config) {
+	cfg.BaseURL, cfg.Token = "http://127.0.0.1/", cmp.Or(cfg.Token, emulator.Token)
+	var err error
+	if s.channel, err = New(cfg, s.host.Env(s.t)); err != nil {
+		s.t.Fatal(err)
+	}
+	s.channel.api.client.Transport.(*http.Transport).DialContext = s.web.Dial
+}
+
 // run starts receiving, and returns once the channel is at rest.
 func (s *stage) run() (stop func()) {
-	ctx, cancel := context.WithCancel(s.t.Context())
-	done := make(chan error)
-	go func() { done <- s.channel.Run(ctx, s) }()
-	stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-done; err != nil {
-			s.t.Error(err)
-		}
+	stopRun := s.host.Run(s.t, s.channel)
+	synctest.Wait()
+	return func() {
+		stopRun()
 		synctest.Wait()
-	})
-	s.t.Cleanup(stop)
-	synctest.Wait()
-	return stop
-}
-
-func (s *stage) Receive(_ context.Context, events []bus.Inbound) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.storeErr == nil {
-		s.events = append(s.events, events...)
-		for _, event := range events {
-			s.story = append(s.story, event.Message.Text+event.Press)
-		}
 	}
-	return s.storeErr
 }
 
-func (s *stage) Move(from, to string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.story = append(s.story, from+" is now "+to)
-	return nil
-}
-
-func (s *stage) Report(problem error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.reports = append(s.reports, problem)
-}
-
-func (s *stage) Write(line []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.logged.Write(line)
-}
-
-// settled runs f under the stage's lock, once the channel is at rest.
-func (s *stage) settled(f func()) {
+func (s *stage) log() string {
 	synctest.Wait()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f()
+	return s.host.Log()
 }
 
-func (s *stage) log() (logged string) {
-	s.settled(func() { logged = s.logged.String() })
-	return logged
+func (s *stage) received() []bus.Inbound {
+	synctest.Wait()
+	return s.host.Events()
 }
 
-func (s *stage) received() (events []bus.Inbound) {
-	s.settled(func() { events = slices.Clone(s.events) })
-	return events
-}
-
+// wantStory checks the texts and presses that were stored.
 func (s *stage) wantStory(want ...string) {
 	s.t.Helper()
 	var got []string
-	s.settled(func() { got = slices.Clone(s.story) })
+	for _, event := range s.received() {
+		got = append(got, event.Message.Text+event.Press)
+	}
 	if !slices.Equal(got, want) {
 		s.t.Fatalf("stored %q, want %q", got, want)
 	}
@@ -156,13 +106,12 @@ func (s *stage) wantStory(want ...string) {
 func (s *stage) wantStatus(want string) {
 	s.t.Helper()
 	got := "no report"
-	s.settled(func() {
-		for _, problem := range s.reports {
-			if got = "up"; problem != nil {
-				got = problem.Error()
-			}
+	synctest.Wait()
+	for _, problem := range s.host.Reports() {
+		if got = "up"; problem != nil {
+			got = problem.Error()
 		}
-	})
+	}
 	if got != want && (want == "up" || !strings.Contains(got, want)) {
 		s.t.Fatalf("the channel's status is %q, want %q", got, want)
 	}

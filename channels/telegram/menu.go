@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/clawgate/clawgate/channels/wire"
 	"github.com/clawgate/clawgate/internal/text"
 )
 
@@ -13,7 +14,7 @@ const menuDelay = time.Second
 
 // publishMenu lists the commands in the bot's menu. They work without it.
 func (c *Channel) publishMenu(ctx context.Context) {
-	if len(c.commands) == 0 || !sleep(ctx, menuDelay) {
+	if len(c.commands) == 0 || !wire.Sleep(ctx, menuDelay) {
 		return
 	}
 	menu := make([]map[string]string, len(c.commands))

@@ -1,15 +1,20 @@
 package telegram
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/channels/channeltest"
 	emulator "github.com/clawgate/clawgate/internal/emulator/telegram"
 )
 
@@ -39,23 +44,23 @@ func TestStartIsUpAtOnceAndKeepsTheBacklog(t *testing.T) {
 func TestNothingIsAcknowledgedUntilStored(t *testing.T) {
 	onStage(t, setup{}, func(t *testing.T, s *stage) {
 		stop := s.run()
-		s.settled(func() { s.storeErr = errors.New("disk full") })
+		s.host.FailStorage(errors.New("disk full"))
 		s.ada.PressData(1, "yes")
 		time.Sleep(time.Minute)
 		s.wantStatus("disk full")
 		if s.Unacknowledged() != 1 || len(s.Calls("answerCallbackQuery")) > 0 {
 			t.Fatalf("told Telegram too early: %+v", s.Calls())
 		}
-		s.settled(func() { s.storeErr = nil })
+		s.host.FailStorage(nil)
 		time.Sleep(20 * time.Second)
 		s.wantStatus("up")
 		s.wantStory("yes")
 
-		s.settled(func() { s.storeErr = errors.New("disk full") })
+		s.host.FailStorage(errors.New("disk full"))
 		s.ada.Say("outlives the run")
 		synctest.Wait()
 		stop()
-		s.settled(func() { s.storeErr = nil })
+		s.host.FailStorage(nil)
 		s.run()
 		s.wantStory("yes", "outlives the run")
 		if s.Unacknowledged() != 0 || s.OpenPolls() != 1 {
@@ -138,7 +143,7 @@ func TestPollsWaitAsLongAsTheRefusalAsks(t *testing.T) {
 func TestWebhookIsDeletedOnlyWhenAllowed(t *testing.T) {
 	for _, allowed := range []bool{false, true} {
 		onStage(t, setup{Config: Config{DeleteWebhook: allowed}}, func(_ *testing.T, s *stage) {
-			s.SetWebhook()
+			s.SetWebhook(foreignURL)
 			s.ada.Say("waiting")
 			s.run()
 			if allowed {
@@ -208,23 +213,35 @@ func TestRedeliveryKeepsTheKey(t *testing.T) {
 		s.Redeliver(message)
 		s.Redeliver(press)
 		time.Sleep(time.Second)
-		keys := map[string]bool{}
-		for _, event := range s.received() {
-			keys[event.Key] = true
-		}
-		if len(s.received()) != 6 || len(keys) != 4 {
-			t.Fatalf("%d events have the keys %v", len(s.received()), keys)
+		s.wantStory("hello", "yes", "the same message id in another chat", "yes")
+		if s.Unacknowledged() != 0 {
+			t.Fatal("the updates were not delivered again")
 		}
 	})
 }
 
+// A moveSpy is a channel whose sink names each move after the number of events stored before it.
+type moveSpy struct {
+	*Channel
+	*channeltest.Host
+}
+
+func (m moveSpy) Run(ctx context.Context, _ channels.Sink) error { return m.Channel.Run(ctx, m) }
+
+func (m moveSpy) Move(from, to string) error {
+	return m.Host.Move(fmt.Sprintf("after %d, %s", len(m.Events()), from), to)
+}
+
 func TestMigrationKeepsItsPlaceAmongMessages(t *testing.T) {
-	onStage(t, setup{}, func(_ *testing.T, s *stage) {
+	onStage(t, setup{}, func(t *testing.T, s *stage) {
 		s.Group(-5, ada).Say("before")
 		s.Migrate(-5, groupID)
 		s.Group(groupID, ada).Say("after")
-		s.run()
-		s.wantStory("before", "-5 is now -1001", "-5 is now -1001", "after")
+		s.host.Run(t, moveSpy{s.channel, &s.host})
+		s.wantStory("before", "after")
+		if moves := s.host.Moves(); !slices.Equal(moves, slices.Repeat([]string{"after 1, -5 is now -1001"}, 2)) {
+			t.Fatalf("moved %q", moves)
+		}
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/markup"
+	"github.com/clawgate/clawgate/channels/wire"
 )
 
 const (
@@ -84,7 +85,7 @@ func (c *Channel) Typing(ctx context.Context, in bus.Place) error {
 // Draft shows a preview for up to 30 seconds. Only direct chats have drafts.
 func (c *Channel) Draft(ctx context.Context, in bus.Place, id int64, text markup.Text) error {
 	if !in.Direct || c.noDrafts.Load() {
-		return refused("drafts need a direct chat and a recent Bot API server")
+		return wire.Refused("drafts need a direct chat and a recent Bot API server")
 	}
 	p := addressed(in)
 	p["draft_id"] = decimal(id)
@@ -92,7 +93,7 @@ func (c *Channel) Draft(ctx context.Context, in bus.Place, id int64, text markup
 	_, err := c.api.call(ctx, "sendMessageDraft", p)
 	if says(err, http.StatusNotFound) {
 		c.noDrafts.Store(true)
-		return refused("%w", err)
+		return wire.Refused("%w", err)
 	}
 	return classify(err)
 }

@@ -34,6 +34,12 @@ func TestValidateNamesTheKeyAndHidesTheValue(t *testing.T) {
 		{Config{Token: token + "/getMe"}, "token is not"},
 		{Config{Token: token, BaseURL: "api.telegram.org/bot" + token}, "base_url "},
 		{Config{Token: token, Proxy: token}, "proxy "},
+		{Config{Token: token, WebhookURL: " https://bot.example:8443/telegram\n", WebhookSecret: tokenKey + " "}, "<nil>"},
+		{Config{Token: token, WebhookURL: "http://bot.example/" + token}, "webhook_url "},
+		{Config{Token: token, WebhookURL: "https://bot.example:18792/telegram"}, "webhook_url "},
+		{Config{Token: token, WebhookURL: "bot.example/telegram"}, "webhook_url "},
+		{Config{Token: token, WebhookSecret: token}, "webhook_secret "},
+		{Config{Token: token, WebhookSecret: "short"}, "webhook_secret "},
 		{Config{Token: token, PollTimeoutSeconds: 51}, "poll_timeout_seconds "},
 		{Config{Token: token, Access: channels.Access{Admins: []channels.ID{"*"}}}, "admins "},
 	} {
@@ -96,8 +102,8 @@ func TestTokenReachesNoErrorOrLog(t *testing.T) {
 					}
 				}
 				time.Sleep(time.Minute)
-				s.settled(func() { errs = append(errs, s.reports...) })
 				seen := s.log()
+				errs = append(errs, s.host.Reports()...)
 				for _, err := range errs {
 					for ; err != nil; err = errors.Unwrap(err) {
 						seen += err.Error() + "\n"

@@ -43,7 +43,7 @@ type Options struct {
 	// NoRateLimits accepts sends and edits at any pace.
 	NoRateLimits bool
 	// Now dates messages and drives expiry and rate limits. Nil means [time.Now].
-	// Long polls and [Delay] wait on ordinary timers.
+	// Long polls, [Delay] and the retries of a webhook wait on ordinary timers.
 	Now func() time.Time
 }
 
@@ -51,18 +51,20 @@ type Options struct {
 type Server struct {
 	options Options
 
-	mu      sync.Mutex // guards all below, and everything they point to
-	changed chan struct{}
-	calls   []Call
-	rules   []*rule
-	queue   queue
-	chats   map[int64]*chat
-	users   map[int64]bool // everyone who has a seat anywhere
-	files   map[string][]byte
-	paths   map[string]filePath
-	presses map[string]time.Time // those that await an answer
-	pace    window
-	serial  int // the last number used in an opaque id
+	mu        sync.Mutex // guards all below, and everything they point to
+	changed   chan struct{}
+	calls     []Call
+	rules     []*rule
+	queue     queue
+	hook      hook
+	hookSetAt time.Time
+	chats     map[int64]*chat
+	users     map[int64]bool // everyone who has a seat anywhere
+	files     map[string][]byte
+	paths     map[string]filePath
+	presses   map[string]time.Time // those that await an answer
+	pace      window
+	serial    int // the last number used in an opaque id
 }
 
 // New returns a server with no chats.
@@ -250,12 +252,10 @@ func (s *Server) dispatch(ctx context.Context, req request) response {
 		me := botUser()
 		me["can_join_groups"], me["can_read_all_group_messages"] = true, !s.options.Privacy
 		return respond(me, nil)
-	case "deletewebhook":
-		s.queue.webhook = false
-		if req.params["drop_pending_updates"] == "true" {
-			s.queue.updates = nil
-		}
-		return respond(true, nil)
+	case "setwebhook", "deletewebhook":
+		return respond(true, s.setWebhook(req))
+	case "getwebhookinfo":
+		return respond(s.webhookInfo(), nil)
 	case "setmycommands":
 		return respond(true, checkCommands(req))
 	case "sendmessage":

@@ -43,7 +43,6 @@ type queue struct {
 	updates []Update
 	nextID  int64
 	allowed []string // empty allows every kind
-	webhook bool
 
 	waiting    *request // the poll that gets the next update
 	open       int
@@ -76,13 +75,6 @@ func (s *Server) RestartUpdateIDs(next int64) {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	s.queue.updates, s.queue.nextID = nil, next
-}
-
-// SetWebhook makes polls fail until the bot calls deleteWebhook.
-func (s *Server) SetWebhook() {
-	s.mu.Lock()
-	defer s.unlockChanged()
-	s.queue.webhook = true
 }
 
 // Unacknowledged counts the updates in the queue.
@@ -128,7 +120,7 @@ func (s *Server) getUpdates(ctx context.Context, req request) response {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	q := &s.queue
-	if q.webhook {
+	if s.hook.URL != "" {
 		return respond(nil, webhookActive)
 	}
 	if refused := req.decode("allowed_updates", &q.allowed); refused != nil {
@@ -156,7 +148,7 @@ func (s *Server) getUpdates(ctx context.Context, req request) response {
 		switch {
 		case ctx.Err() != nil:
 			return response{}
-		case q.webhook:
+		case s.hook.URL != "":
 			return respond(nil, webhookActive)
 		case q.waiting != &req:
 			return respond(nil, conflict)

@@ -103,12 +103,15 @@ func (d *driver) RefuseCredentials() (end func()) {
 
 // blameless are the refusals that a correct bot meets too: after a restart, on
 // repeating what it cannot know to be done, or from a chat that it has yet to try.
-var blameless = []string{"terminated by other getUpdates", "query is too old", "not modified", "to delete not found", "Forbidden"}
+var blameless = []string{
+	"terminated by other getUpdates", "setWebhook: Too Many Requests", "query is too old", "not modified", "to delete not found", "Forbidden",
+}
 
 func (d *driver) Violations() (found []string) {
 	for _, call := range d.server.Calls() {
-		if call.Refusal != "" && !slices.ContainsFunc(blameless, func(words string) bool { return strings.Contains(call.Refusal, words) }) {
-			found = append(found, call.Method+": "+call.Refusal)
+		refusal := call.Method + ": " + call.Refusal
+		if call.Refusal != "" && !slices.ContainsFunc(blameless, func(words string) bool { return strings.Contains(refusal, words) }) {
+			found = append(found, refusal)
 		}
 	}
 	return found
