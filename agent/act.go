@@ -67,6 +67,9 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	if result.Failed && ctx.Err() != nil && call.Tool.Replayable {
 		return bus.Change{}, ctx.Err() // the next run repeats it
 	}
+	if result.Question != nil && !t.CanAsk() {
+		return refuse(noOwner)
+	}
 	if result.Question != nil && t.crowded() {
 		return refuse(tooManyOpen)
 	}

@@ -20,6 +20,8 @@ var refusals = map[store.PauseState]string{
 
 const noAdmin = "Refused: this call needs an admin's approval, and the gateway has no admin. It was not run."
 
+const noOwner = "Refused: there is nobody to ask, as this device has no owner."
+
 // maxOpen bounds the requests and questions that one person has open in a conversation.
 const maxOpen = 20
 

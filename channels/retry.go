@@ -34,6 +34,7 @@ func (l *lane) insist(ctx context.Context, o *bus.Outbound, part Part, inPlaceOf
 		case failed.Failure == Transient && textWorks:
 			return "", &SendError{Failure: Refused, Err: err}
 		case failed.Failure == Transient:
+			textWorks = part.File != nil && !failingSince.IsZero() && time.Since(failingSince) > uploadPatience && l.probe(ctx, o)
 			l.keepQuiet(time.Now().Add(pause.NextBackOff()))
 			if failingSince.IsZero() {
 				failingSince = time.Now()
@@ -42,7 +43,6 @@ func (l *lane) insist(ctx context.Context, o *bus.Outbound, part Part, inPlaceOf
 					return "", err
 				}
 			}
-			textWorks = part.File != nil && time.Since(failingSince) > uploadPatience && l.probe(ctx, o)
 		case failed.Failure == Throttled:
 			l.keepQuiet(time.Now().Add(failed.RetryAfter))
 			if err := l.outbox.Postpone(ctx, o, l.quietUntil, err); err != nil {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -78,10 +79,16 @@ func nextSteps(status control.Status) (steps []string) {
 	if len(status.Channels) == 0 {
 		steps = append(steps, "there is no channel. Get a token from @BotFather on Telegram, give it to `clawgate onboard` or set TELEGRAM_BOT_TOKEN, and start again. Meanwhile `clawgate agent` chats in the terminal.")
 	}
+	hasAdmin := slices.ContainsFunc(status.Channels, func(c control.ChannelStatus) bool { return len(c.Admins) > 0 })
 	for _, channel := range status.Channels {
-		if len(channel.Admins) == 0 {
-			steps = append(steps, channel.Name+" has no admin. Write to the bot to learn your id, run `clawgate onboard --admin ID`, and start again.")
+		if channel.Devices || len(channel.Admins) > 0 || hasAdmin && len(channel.AllowFrom) > 0 {
+			continue
 		}
+		how := "add it to channels." + channel.Name + ".admins"
+		if channel.Name == "telegram" {
+			how = "run `clawgate onboard --admin ID`"
+		}
+		steps = append(steps, channel.Name+" has no admin. Write to the bot to learn your id, "+how+", and start again.")
 	}
 	return steps
 }

@@ -8,34 +8,45 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/agent/llm"
-	"github.com/clawgate/clawgate/channels/telegram"
 	"github.com/clawgate/clawgate/console"
-	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/tools/shell"
 )
 
 // MainModel names the default agent's model.
 const MainModel = "main"
 
+const defaultWebhooks = "127.0.0.1:18792"
+
 // Config is the whole of config.json.
 type Config struct {
 	Models   map[string]llm.Config `json:"models,omitempty"`
 	Channels Channels              `json:"channels,omitzero"`
 	Console  console.Config        `json:"console,omitzero"`
+	Webhooks Webhooks              `json:"webhooks,omitzero"`
+	Messages Messages              `json:"messages,omitzero"`
 	Commands shell.Config          `json:"commands,omitzero"`
 	Limits   Limits                `json:"limits,omitzero"`
+	// Language is that of the gateway's own words in chats.
+	Language locale.Language `json:"language,omitempty"`
 }
 
-// Channels holds the settings of each channel. One that is present is on.
-type Channels struct {
-	Telegram *telegram.Config `json:"telegram,omitempty"`
+// Webhooks is the listener for platforms that call the gateway. It is apart from
+// the console's, so that exposing it never exposes that, and open only if a channel needs it.
+type Webhooks struct {
+	Listen string `json:"listen,omitempty"`
+}
+
+// Messages says where the agent may write.
+type Messages struct {
+	// AllowTo lists the chats, as "channel:id", to which any turn may send a message without approval.
+	AllowTo []string `json:"allow_to,omitempty"`
 }
 
 // Limits bound the gateway's work.
@@ -91,6 +102,9 @@ func (c Config) Resolve() (Config, error) {
 		return Config{}, err
 	}
 	c.Console.Listen = cmp.Or(c.Console.Listen, console.DefaultListen)
+	c.Webhooks.Listen = cmp.Or(c.Webhooks.Listen, defaultWebhooks)
+	language, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(string(c.Language)), "_", "-"), "-") // zh-CN is zh
+	c.Language = cmp.Or(locale.Language(language), locale.English)
 	c.Limits.ParallelTasks = cmp.Or(c.Limits.ParallelTasks, 512)
 	c.Limits.Iterations = cmp.Or(c.Limits.Iterations, 30)
 	return c, c.validate()
@@ -109,56 +123,27 @@ func (c Config) validate() error {
 			return fmt.Errorf("models.%s.fallback must name another entry under models", name)
 		}
 	}
-	if t := c.Channels.Telegram; t != nil {
-		if err := t.Validate(); err != nil {
-			return fmt.Errorf("channels.telegram.%w", err)
+	if err := c.Channels.validate(); err != nil {
+		return err
+	}
+	for _, chat := range c.Messages.AllowTo {
+		if err := c.Channels.checkChat("each of messages.allow_to", chat); err != nil {
+			return err
 		}
+	}
+	if _, _, err := net.SplitHostPort(c.Webhooks.Listen); err != nil {
+		return errors.New("webhooks.listen is not an address such as " + defaultWebhooks)
 	}
 	if _, _, err := net.SplitHostPort(c.Console.Listen); err != nil {
 		return errors.New("console.listen is not an address such as " + console.DefaultListen)
 	}
 	switch {
+	case c.Language != locale.English && c.Language != locale.Chinese:
+		return errors.New(`language must be "en" or "zh"`)
 	case c.Limits.ParallelTasks < 1:
 		return errors.New("limits.parallel_tasks must be at least 1")
 	case c.Limits.Iterations < 1:
 		return errors.New("limits.iterations must be at least 1")
 	}
 	return nil
-}
-
-// Masker returns a masker for the secrets of resolved settings.
-func (c Config) Masker() secret.Masker {
-	secrets := []string{os.Getenv(envAPIKey), os.Getenv(envTelegramToken)}
-	addNamed := func(name, value string) {
-		if slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth"}, func(word string) bool { return strings.Contains(strings.ToLower(name), word) }) {
-			secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
-		}
-	}
-	addURLs := func(addresses ...string) {
-		for _, address := range addresses {
-			if u, err := url.Parse(address); err == nil {
-				password, _ := u.User.Password()
-				secrets = append(secrets, password)
-				for name := range u.Query() {
-					addNamed(name, u.Query().Get(name))
-				}
-			}
-		}
-	}
-	for _, model := range c.Models {
-		secrets = append(secrets, model.APIKey)
-		addURLs(model.BaseURL, model.Proxy)
-		for name, value := range model.Headers {
-			addNamed(name, value)
-		}
-	}
-	if t := c.Channels.Telegram; t != nil {
-		_, key, _ := strings.Cut(t.Token, ":") // what comes before is the bot's public id
-		secrets = append(secrets, t.Token, key)
-		addURLs(t.BaseURL, t.Proxy)
-	}
-	for _, name := range c.Commands.PassEnv {
-		addNamed(name, os.Getenv(name))
-	}
-	return secret.NewMasker(secrets...)
 }

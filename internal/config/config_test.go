@@ -140,8 +140,9 @@ func TestMaskerKnowsEverySecret(t *testing.T) {
 
 func TestEverySettingIsDocumented(t *testing.T) {
 	var docs string
-	for _, page := range []string{"configuration", "models", "telegram"} {
-		content, err := os.ReadFile(filepath.Join("..", "..", "docs", page+".md"))
+	pages, _ := filepath.Glob(filepath.Join("..", "..", "docs", "*.md"))
+	for _, page := range pages {
+		content, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
 		}

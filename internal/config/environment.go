@@ -33,7 +33,7 @@ func (c *Config) FillFromEnvironment() {
 	if model := EnvironmentModel(); len(c.Models) == 0 && model.Model != "" {
 		c.Models = map[string]llm.Config{MainModel: model}
 	}
-	if token := reference(envTelegramToken); token != "" {
+	if token := reference(envTelegramToken); token != "" && (c.Channels.Telegram != nil || len(c.Channels.On()) == 0) {
 		c.Channels.Telegram = cmp.Or(c.Channels.Telegram, &telegram.Config{})
 		c.Channels.Telegram.Token = cmp.Or(c.Channels.Telegram.Token, token)
 	}

@@ -63,6 +63,8 @@ type ModelStatus struct {
 type ChannelStatus struct {
 	Name string `json:"name"`
 	channels.Access
+	// Devices says that its senders are machines.
+	Devices bool `json:"devices,omitempty"`
 	// Problem is why a running gateway cannot receive from it, if it cannot.
 	Problem   string              `json:"problem,omitempty"`
 	Strangers []channels.Stranger `json:"strangers,omitempty"`

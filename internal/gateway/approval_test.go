@@ -265,3 +265,29 @@ func TestAnonymousSenderDecidesNothing(t *testing.T) {
 		w.wantFile(ada.file("tally"), "x")
 	})
 }
+
+func TestBareApproveNeedsARequestThatWasShown(t *testing.T) {
+	story(t, func(w *world) {
+		w.on("work", appendsTo(w.outside("a")), appendsTo(w.outside("b")))
+		w.ada.says("work")
+		lift := w.telegram.Inject(telegram.On{Method: "sendMessage"}, telegram.Page(502))
+		defer lift()
+		w.ada.says("/approve")
+		w.ada.says("/approve")
+		w.wantFile(w.outside("a"), "x")
+		w.wantFile(w.outside("b"), "")
+	})
+}
+
+func TestOnePersonsOpenRequestsAreBounded(t *testing.T) {
+	story(t, func(w *world) {
+		w.on("work", appendsTo(w.outside("a")))
+		for range 20 {
+			w.ada.says("work")
+			w.ada.gets("Approval needed")
+		}
+		w.ada.says("work")
+		w.ada.gets("too many requests")
+		w.has(w.prompt(), "[17 older requests are paused]")
+	})
+}

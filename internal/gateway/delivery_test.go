@@ -164,3 +164,35 @@ func TestBusyGroupIsServedWithinItsRate(t *testing.T) {
 		w.bob.in(team).gets(want...)
 	})
 }
+
+func TestParkedReplyGoesAheadOfTheNext(t *testing.T) {
+	story(t, func(w *world) {
+		_, bob, cyd := w.inTeam()
+		w.on("one", after(15*time.Second, answer("first")))
+		w.on("two", after(time.Minute, answer("second")))
+		bob.says("one")
+		cyd.Say(telegram.Mention + " two")
+		lift := w.telegram.Inject(telegram.On{Method: "sendMessage"}, telegram.Fail(400, "Bad Request: not enough rights to send text messages to the chat"))
+		w.wait(20 * time.Second)
+		lift()
+		w.wait(time.Hour)
+		bob.gets("first", "second")
+	}, provoking(400))
+}
+
+func TestFileIsGivenUpOnlyIfTextGetsThrough(t *testing.T) {
+	stories(t, map[string]string{"uploads fail": "sendDocument", "all fails": ""}, func(w *world, failing string) {
+		w.writeFile(w.bob.file("a.txt"), "x")
+		w.on("send", calls("send_file", args{"path": "a.txt", "caption": "Here."}), answer("Sent."))
+		lift := w.telegram.Inject(telegram.On{Method: failing, Chat: w.bob.chat}, telegram.Page(502))
+		w.bob.says("send")
+		w.wait(2 * time.Hour)
+		if failing != "" {
+			w.bob.gets("once more", "Sent.", "could not deliver the file a.txt")
+			return
+		}
+		lift()
+		w.wait(time.Minute)
+		w.bob.gets("Here.", "Sent.")
+	})
+}

@@ -183,3 +183,21 @@ func TestHostileFileNamesStayInTheirFolder(t *testing.T) {
 		}
 	})
 }
+
+func TestAlbumStaysWholeBehindALongQueue(t *testing.T) {
+	story(t, func(w *world) {
+		_, bob, cyd := w.inTeam()
+		w.on("slow", after(time.Minute, answer("Done.")))
+		cyd.says("slow")
+		for range 40 {
+			cyd.Say(telegram.Mention + " more")
+		}
+		w.settle()
+		for _, caption := range []string{telegram.Mention + " look", "", ""} {
+			bob.SendDocument("part.txt", []byte("a"), caption, telegram.InAlbum("A"))
+			w.wait(100 * time.Millisecond)
+		}
+		w.wait(5 * time.Minute)
+		w.equal("attachments", strings.Count(w.prompt(), "[Attached"), 3)
+	})
+}

@@ -6,26 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clawgate/clawgate/agent"
-	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
-	"github.com/clawgate/clawgate/channels/telegram"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/store"
-	"github.com/clawgate/clawgate/tools"
-	"github.com/clawgate/clawgate/tools/dialog"
-	"github.com/clawgate/clawgate/tools/files"
-	"github.com/clawgate/clawgate/tools/shell"
 )
 
 const agentName = "main"
@@ -45,23 +39,6 @@ type Gateway struct {
 	quiet    *time.Timer // fires when no turn has ended for a while
 }
 
-// A platform is a configured channel.
-type platform struct {
-	name   string
-	access channels.Access
-	open   func(channels.Env) (channels.Channel, error)
-}
-
-// platforms is the one list of adapters.
-func platforms(c config.Channels) (all []platform) {
-	if t := c.Telegram; t != nil {
-		all = append(all, platform{"telegram", t.Access, func(env channels.Env) (channels.Channel, error) {
-			return telegram.New(*t, env)
-		}})
-	}
-	return all
-}
-
 // Workspaces returns the folder that holds the workspace of each chat.
 func Workspaces(dir string) string { return filepath.Join(dir, "workspaces", agentName) }
 
@@ -77,39 +54,40 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	}
 	g := &Gateway{dir: dir, config: c, mode: mode, mask: c.Masker(), store: s, started: time.Now(), quiet: time.NewTimer(restAfter)}
 
-	var model *llm.Client
-	if len(c.Models) > 0 {
-		if model, err = llm.New(config.MainModel, c.Models, g.mask); err != nil {
-			return nil, err
-		}
+	if g.agent, err = newAgent(s, dir, spool, c, g.mask, log); err != nil {
+		return nil, err
 	}
-	g.agent = agent.New(s, agent.Config{
-		Name: agentName, Model: model, MaxIterations: c.Limits.Iterations, Root: Workspaces(dir), Spool: spool, Mask: g.mask,
-		Tools: tools.NewRegistry(g.mask, slices.Concat(files.Tools(), []*tools.Tool{shell.Tool(c.Commands)}, dialog.Tools())...),
-	}, log)
-
-	var admins []bus.PersonID
-	for _, p := range platforms(c.Channels) {
-		for _, id := range p.access.Admins {
-			admins = append(admins, bus.PersonID(p.name+":"+string(id)))
-		}
-	}
-	slices.Sort(admins)
-	g.bus = bus.New(s, bus.Config{MaxRunning: c.Limits.ParallelTasks, Admins: slices.Compact(admins), Operator: control.Operator, Spool: spool}, log)
+	g.bus = bus.New(s, busConfig(c, spool), log)
 	g.bus.Register(g.agent.Commands()...)
 	g.terminal = control.NewTerminal(g.bus, filepath.Join(dir, "downloads"))
 	if mode == TerminalOnly {
 		return g, nil
 	}
 
-	for _, p := range platforms(c.Channels) {
-		channel, err := p.open(channels.Env{Commands: g.bus.Commands(), Log: log.With("channel", p.name)})
+	for _, on := range c.Channels.On() {
+		channel, err := on.Open(channels.Env{
+			Log: log.With("channel", on.Name), Commands: g.bus.Commands(), Language: c.Language,
+			Notebook: g.bus.Notebook(on.Name), Dir: filepath.Join(dir, "channels", on.Name),
+		})
 		if err != nil {
-			return nil, fmt.Errorf("channels.%s.%w", p.name, err)
+			return nil, fmt.Errorf("channels.%s.%w", on.Name, err)
 		}
-		g.links = append(g.links, channels.Join(g.bus, p.name, channel, p.access, log))
+		g.links = append(g.links, channels.Join(g.bus, on.Name, channel, on.Access, log))
 	}
 	return g, nil
+}
+
+// Webhooks returns the handler of the platforms that call the gateway, or nil if none does.
+func (g *Gateway) Webhooks() http.Handler {
+	var handler http.Handler
+	mux := http.NewServeMux()
+	for _, link := range g.links {
+		if hook := link.Webhook(); hook != nil {
+			mux.Handle("POST /"+link.Name, hook)
+			handler = mux
+		}
+	}
+	return handler
 }
 
 // Run works on tasks and serves the channels until ctx ends. A gateway runs once.

@@ -141,3 +141,35 @@ func TestMigrationOverwritesNoMessage(t *testing.T) {
 		w.has(all[len(all)-1].Text, "timed out")
 	}, provoking(400))
 }
+
+func TestEventsFromAGroupsOldIDReachItsNewOne(t *testing.T) {
+	story(t, func(w *world) {
+		old := w.bob.in(oldTeam)
+		w.on("ask", asks("Which?", "a", "b"))
+		old.says("remember pineapple")
+		old.says("ask")
+		question := old.gets("Re:", "Which?")
+		w.telegram.Migrate(oldTeam, team)
+		bob := w.bob.in(team)
+		bob.says("a")
+		old.presses(question, 0)
+		old.presses(question, 0)
+		bob.says("again")
+		bob.gets("Result: a", "already answered", "already answered", "Re:")
+		w.has(w.prompt(), "remember pineapple")
+	}, provoking(400))
+}
+
+func TestMessageThatOvertakesAMoveIsAnswered(t *testing.T) {
+	story(t, func(w *world) {
+		w.bob.in(oldTeam).says("remember pineapple")
+		w.on("think", after(15*time.Second, answer("Thought.")))
+		bob := w.bob.in(team)
+		bob.says("think")
+		w.telegram.Migrate(oldTeam, team)
+		w.wait(time.Minute)
+		bob.says("again")
+		bob.gets("Thought.", "Re:")
+		w.has(w.prompt(), "remember pineapple")
+	}, provoking(400))
+}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/internal/emulator/model"
+	"github.com/clawgate/clawgate/internal/emulator/stage"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 )
 
@@ -136,4 +137,15 @@ func TestC41CutsFallBetweenCharacters(t *testing.T) {
 			w.lacks(text, "\ufffd", `\x`)
 		}
 	}, withWindow(12_000))
+}
+
+func TestPreviewShowsNoPartOfASecret(t *testing.T) {
+	story(t, func(w *world) {
+		w.on("go", slowly(time.Minute, answer("Invalid key "+stage.APIKey+", said the relay.")))
+		w.bob.says("go")
+		w.wait(2 * time.Minute)
+		w.bob.gets("Invalid key [secret], said")
+		drafts := w.telegram.Drafts(w.bob.chat)
+		w.has(drafts[len(drafts)-1].Text, "[secret]") // and the audit looks through them all
+	})
 }

@@ -169,3 +169,29 @@ func TestSecretIsMaskedBeforeItIsCut(t *testing.T) {
 		w.has(w.prompt(), "[Paused", "[secret]")
 	})
 }
+
+func TestOneHugeTurnDoesNotPushOutTheHistory(t *testing.T) {
+	stories(t, map[string]func(*world){
+		"a call": func(w *world) {
+			w.on("big", calls("write_file", args{"path": "f", "content": words(60_000)}), answer("Done."))
+			w.bob.says("big")
+		},
+		"a message": func(w *world) { w.bob.says(words(1<<20) + "\nbig") },
+	}, func(w *world, hugeTurn func(*world)) {
+		w.bob.says("remember pineapple")
+		hugeTurn(w)
+		w.bob.says("next")
+		w.has(w.prompt(), "remember pineapple", "user: [")
+		w.has(w.lastRequest().Last().Text, "next")
+	}, withModel(func(c *llm.Config) { c.ContextWindow = 16_000 }))
+}
+
+func TestTurnThatTheProviderRefusedLeavesThePrompt(t *testing.T) {
+	story(t, func(w *world) {
+		w.on("forbidden words", model.Reply{Status: 400, Error: "Content Exists Risk"})
+		w.bob.says("forbidden words")
+		w.bob.says("next")
+		w.bob.gets("Content Exists Risk", "Re: next")
+		w.lacks(w.prompt(), "forbidden")
+	})
+}

@@ -183,3 +183,15 @@ func TestQuestionShowsThePlanAndNeverAsksForSecrets(t *testing.T) {
 		w.bob.gets("First I will log in.\n\nIs the key set?\n\nDo not send passwords or keys here.")
 	})
 }
+
+func TestMessageIsNoAnswerToAQuestionThatHasNotArrived(t *testing.T) {
+	story(t, func(w *world) {
+		w.on("work", asks("Delete everything?"))
+		lift := w.telegram.Inject(telegram.On{Method: "sendMessage"}, telegram.Page(502))
+		w.bob.says("work")
+		w.bob.says("ok, are you there?")
+		lift()
+		w.wait(time.Minute)
+		w.bob.gets("Delete everything?", "Re: ok, are you there?")
+	})
+}

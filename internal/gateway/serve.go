@@ -55,6 +55,16 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 		g.config.Console.Listen, servers[port] = port.Addr().String(), console.New(g.Ready)
 	}
 
+	if hooks := g.Webhooks(); hooks != nil {
+		port, err := net.Listen("tcp", c.Webhooks.Listen)
+		if err != nil {
+			return fmt.Errorf("open the port for webhooks; if another program has it, change webhooks.listen: %w", err)
+		}
+		defer port.Close()
+		log.Info("listening for webhooks", "address", port.Addr())
+		servers[port] = withDeadline(hooks)
+	}
+
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return g.Run(ctx) })
 	group.Go(func() error { rest(ctx, g.quiet); return nil })
@@ -63,6 +73,14 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 	}
 	listening(Describe(dir, g.config))
 	return group.Wait()
+}
+
+// withDeadline keeps a caller from holding a connection open by never finishing its request.
+func withDeadline(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(30 * time.Second)) // the server supports it
+		next.ServeHTTP(w, r)
+	})
 }
 
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {

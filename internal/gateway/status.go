@@ -54,8 +54,8 @@ func Describe(dir string, c config.Config) control.Status {
 		}
 		status.Models = append(status.Models, model)
 	}
-	for _, p := range platforms(c.Channels) {
-		status.Channels = append(status.Channels, control.ChannelStatus{Name: p.name, Access: p.access})
+	for _, on := range c.Channels.On() {
+		status.Channels = append(status.Channels, control.ChannelStatus{Name: on.Name, Access: on.Access, Devices: on.Name == config.Cameras})
 	}
 	return status
 }

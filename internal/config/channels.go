@@ -1,0 +1,72 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/channels/maixcam"
+	"github.com/clawgate/clawgate/channels/telegram"
+)
+
+// Cameras is the name of the channel whose senders are devices.
+const Cameras = "maixcam"
+
+// Channels holds the settings of each channel. One that is present is on.
+type Channels struct {
+	Telegram *telegram.Config `json:"telegram,omitempty"`
+	MaixCam  *maixcam.Config  `json:"maixcam,omitempty"`
+}
+
+// A Channel is one that is on.
+type Channel struct {
+	Name   string
+	Access channels.Access
+	// Open builds its adapter, without using the network.
+	Open func(channels.Env) (channels.Channel, error)
+
+	settings  settings
+	addresses []string // URLs, which may hold passwords
+}
+
+type settings interface {
+	Validate() error
+	Secrets() []string
+}
+
+// On is the one list of adapters.
+func (c Channels) On() (on []Channel) {
+	if s := c.Telegram; s != nil {
+		on = append(on, channel("telegram", *s, telegram.New, s.Access, s.BaseURL, s.Proxy))
+	}
+	if s := c.MaixCam; s != nil {
+		on = append(on, channel(Cameras, *s, maixcam.New, s.Access()))
+	}
+	return on
+}
+
+func channel[S settings, A channels.Channel](name string, s S, open func(S, channels.Env) (A, error), access channels.Access, addresses ...string) Channel {
+	return Channel{name, access, func(env channels.Env) (channels.Channel, error) { return open(s, env) }, s, addresses}
+}
+
+func (c Channels) validate() error {
+	for _, channel := range c.On() {
+		if err := channel.settings.Validate(); err != nil {
+			return fmt.Errorf("channels.%s.%w", channel.Name, err)
+		}
+	}
+	if c.MaixCam != nil && c.MaixCam.Owner != "" {
+		return c.checkChat("channels.maixcam.owner", c.MaixCam.Owner)
+	}
+	return nil
+}
+
+// checkChat checks a setting that names a chat as "channel:id".
+func (c Channels) checkChat(key, chat string) error {
+	name, id, _ := strings.Cut(chat, ":")
+	if id == "" || !slices.ContainsFunc(c.On(), func(on Channel) bool { return on.Name == name }) {
+		return fmt.Errorf(`%s must name a chat on a channel that is on, such as "telegram:123456789"`, key)
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package gateway
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/clawgate/clawgate/agent"
+	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/control"
+	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/tools"
+	"github.com/clawgate/clawgate/tools/dialog"
+	"github.com/clawgate/clawgate/tools/files"
+	"github.com/clawgate/clawgate/tools/shell"
+)
+
+func newAgent(s *store.Store, dir, spool string, c config.Config, mask secret.Masker, log *slog.Logger) (_ *agent.Agent, err error) {
+	a := agent.Config{
+		Name: agentName, MaxIterations: c.Limits.Iterations, Root: Workspaces(dir), Spool: spool, Language: c.Language, Mask: mask,
+		Tools: tools.NewRegistry(mask, slices.Concat(files.Tools(), []*tools.Tool{shell.Tool(c.Commands)}, dialog.Tools())...),
+	}
+	if len(c.Models) > 0 {
+		if a.Model, err = llm.New(config.MainModel, c.Models, mask); err != nil {
+			return nil, err
+		}
+	}
+	for _, on := range c.Channels.On() {
+		a.Channels = append(a.Channels, on.Name)
+	}
+	for _, chat := range c.Messages.AllowTo {
+		channel, id, _ := strings.Cut(chat, ":")
+		a.OpenChats = append(a.OpenChats, tools.Chat{Channel: channel, ID: id})
+	}
+	if cameras := c.Channels.MaixCam; cameras != nil {
+		few, err := a.Tools.Only(cameras.ToolNames()...)
+		if err != nil {
+			return nil, fmt.Errorf("channels.maixcam.tools: %w", err)
+		}
+		a.ToolsOn = map[string]*tools.Registry{config.Cameras: few}
+	}
+	return agent.New(s, a, log), nil
+}
+
+func busConfig(c config.Config, spool string) bus.Config {
+	b := bus.Config{MaxRunning: c.Limits.ParallelTasks, Operator: control.Operator, Language: c.Language, Spool: spool}
+	for _, on := range c.Channels.On() {
+		for _, id := range on.Access.Admins {
+			if admin := bus.PersonID(on.Name + ":" + string(id)); !slices.Contains(b.Admins, admin) {
+				b.Admins = append(b.Admins, admin)
+			}
+		}
+	}
+	if cameras := c.Channels.MaixCam; cameras != nil {
+		owner := cameras.Owner
+		if owner == "" && len(b.Admins) > 0 {
+			owner = string(b.Admins[0])
+		}
+		channel, chat, _ := strings.Cut(owner, ":")
+		b.Devices = map[string]bus.Place{config.Cameras: {Channel: channel, Chat: chat}}
+	}
+	return b
+}
