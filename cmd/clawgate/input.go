@@ -1,11 +1,8 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"io"
+	"bufio"
 	"os"
-	"strings"
 
 	"golang.org/x/term"
 )
@@ -15,51 +12,36 @@ func interactive() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// A keyboard reads lines from the terminal, with editing and history. Ctrl-C and Ctrl-D give [io.EOF].
-type keyboard struct{ editor *term.Terminal }
+// A keyboard reads from the terminal with an [editor].
+type keyboard struct{ editor *editor }
 
 func newKeyboard() keyboard {
-	return keyboard{term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{os.Stdin, os.Stderr}, "")}
+	return keyboard{&editor{in: bufio.NewReader(os.Stdin), out: os.Stderr, size: terminalSize}}
+}
+
+func terminalSize() (width, height int) {
+	if width, height, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 && height > 0 {
+		return width, height
+	}
+	return 80, 24
 }
 
 // line reads up to Enter. Lines that are pasted together come as one text.
 func (k keyboard) line(prompt string) (string, error) {
-	return k.raw(func() (string, error) {
-		k.editor.SetPrompt(prompt)
-		k.editor.SetBracketedPasteMode(true)
-		defer k.editor.SetBracketedPasteMode(false)
-		var lines []string
-		for {
-			line, err := k.editor.ReadLine()
-			if lines = append(lines, line); !errors.Is(err, term.ErrPasteIndicator) {
-				return strings.Join(lines, "\n"), err
-			}
-			k.editor.SetPrompt("")
-		}
-	})
+	return inRawMode(func() (string, error) { return k.editor.read(prompt, false) })
 }
 
 // secret reads a line without showing it.
 func (k keyboard) secret(prompt string) (string, error) {
-	return k.raw(func() (string, error) { return k.editor.ReadPassword(prompt) })
+	return inRawMode(func() (string, error) { return k.editor.read(prompt, true) })
 }
 
-func (k keyboard) raw(read func() (string, error)) (string, error) {
+func inRawMode(read func() (string, error)) (string, error) {
 	fd := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = term.Restore(fd, before) }() // nothing more can be done for a terminal that has gone
-	if width, height, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
-		_ = k.editor.SetSize(width, height)
-	}
-	text, err := read()
-	if errors.Is(err, io.EOF) {
-		fmt.Fprint(os.Stderr, "\r\n")
-	}
-	return strings.TrimSpace(text), err
+	return read()
 }
