@@ -1,0 +1,106 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/emulator/telegram"
+)
+
+// A sitting is a command run in a pseudo-terminal.
+type sitting struct {
+	*scene
+	cmd *exec.Cmd
+	tty *os.File
+
+	mu     sync.Mutex
+	unread string
+}
+
+func (s *scene) sit(args ...string) *sitting {
+	s.t.Helper()
+	at := &sitting{scene: s, cmd: exec.Command(binary, args...)}
+	at.cmd.Env = []string{"CLAWGATE_DATA_DIR=" + s.Dir, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	var err error
+	if at.tty, err = pty.StartWithSize(at.cmd, &pty.Winsize{Rows: 50, Cols: 200}); err != nil {
+		s.t.Fatal(err)
+	}
+	go func() { _, _ = io.Copy(at, at.tty) }() // ends with the command
+	s.t.Cleanup(func() {
+		_, _, _ = at.cmd.Process.Kill(), at.cmd.Wait(), at.tty.Close()
+	})
+	return at
+}
+
+func (at *sitting) Write(p []byte) (int, error) {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	at.unread += string(p)
+	return len(p), nil
+}
+
+// on waits for a text, types some keys, and returns what came before the text.
+func (at *sitting) on(text, keys string) (before string) {
+	at.t.Helper()
+	at.until("the terminal shows "+text, func() bool {
+		at.mu.Lock()
+		defer at.mu.Unlock()
+		var after string
+		var found bool
+		if before, after, found = strings.Cut(at.unread, text); found {
+			at.unread = after
+		}
+		return found
+	})
+	if _, err := at.tty.WriteString(keys); keys != "" && err != nil {
+		at.t.Fatal(err)
+	}
+	return before
+}
+
+func (at *sitting) end() {
+	at.t.Helper()
+	if err := at.cmd.Wait(); err != nil {
+		at.t.Fatal(err)
+	}
+}
+
+func TestOnboardingRepeatsOnlyTheWrongAnswer(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, obedient)
+	at := s.sit("onboard")
+	at.on("Base URL", "localhost:1\r")
+	at.on("not a web address", "")
+	at.on("Base URL", "http://127.0.0.1:1/v1\r")
+	at.on("API key", pasteStart+"sk-pasted\r"+pasteEnd+"\r")
+	at.on("Model id", "\r")
+	at.on("is empty", "")
+	at.on("Model id", "small\r")
+	at.on("Bot token", "nonsense\r")
+	at.on("not a bot token", "")
+	at.on("Bot token", telegram.Token+"\r")
+	at.on("Telegram id", "@me\r")
+	at.on("numeric ids", "")
+	at.on("Telegram id", "42\r")
+	at.end()
+
+	c, err := config.Read(s.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, bot := c.Models[config.MainModel], c.Channels.Telegram
+	got := fmt.Sprintln(m.BaseURL, m.APIKey, m.Model, bot.Token, bot.Admins)
+	if want := "http://127.0.0.1:1/v1 sk-pasted small " + telegram.Token + " [42]\n"; got != want {
+		t.Errorf("saved %q, want %q", got, want)
+	}
+}
