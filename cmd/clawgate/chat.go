@@ -115,14 +115,24 @@ func (c *chat) decide(buttons []bus.Button) control.Input {
 		c.screen.aside("There is no terminal to ask, so this counts as rejected.")
 		return reject
 	}
-	switch answer, err := c.keys.line("Approve? [y/N] "); {
-	case err != nil:
-		c.failed = true
-		return control.Input{Text: "/stop"}
-	case strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"):
-		return control.Input{Press: buttons[0].Data}
+	for {
+		answer, err := c.keys.freshLine("Approve? [y/N] ")
+		if err != nil {
+			answer = "/stop"
+		}
+		switch word, _, _ := strings.Cut(strings.ToLower(answer), " "); {
+		case strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"):
+			return control.Input{Press: buttons[0].Data}
+		case word == "/approve" || word == "/reject": // as the request itself offers
+			return control.Input{Text: answer}
+		case word == "" || word == "n" || word == "no":
+			return reject
+		case word == "/stop":
+			c.failed = true
+			return control.Input{Text: "/stop"}
+		}
+		c.screen.aside("Type y to approve or n to reject. Ctrl-C stops the turn.")
 	}
-	return reject
 }
 
 // exchange shows what an input leads to. Ctrl-C stops the turn, not the program.

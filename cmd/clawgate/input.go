@@ -36,6 +36,17 @@ func (k keyboard) secret(prompt string) (string, error) {
 	return inRawMode(func() (string, error) { return k.editor.read(prompt, true) })
 }
 
+// freshLine reads a line, without what was typed before the prompt could be seen.
+func (k keyboard) freshLine(prompt string) (string, error) {
+	return inRawMode(func() (string, error) {
+		k.editor.in.Reset(os.Stdin)
+		if err := discardInput(int(os.Stdin.Fd())); err != nil {
+			return "", err
+		}
+		return k.editor.read(prompt, false)
+	})
+}
+
 func inRawMode(read func() (string, error)) (string, error) {
 	fd := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(fd)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,7 +15,9 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/emulator/model"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
+	"github.com/clawgate/clawgate/internal/gateway"
 )
 
 // A sitting is a command run in a pseudo-terminal.
@@ -102,5 +105,32 @@ func TestOnboardingRepeatsOnlyTheWrongAnswer(t *testing.T) {
 	got := fmt.Sprintln(m.BaseURL, m.APIKey, m.Model, bot.Token, bot.Admins)
 	if want := "http://127.0.0.1:1/v1 sk-pasted small " + telegram.Token + " [42]\n"; got != want {
 		t.Errorf("saved %q, want %q", got, want)
+	}
+}
+
+// atTerminal returns a scene whose settings are saved, with no gateway running.
+func atTerminal(t *testing.T, script func(model.Request) model.Reply) *scene {
+	t.Parallel()
+	s := newScene(t, script)
+	if err := config.Write(s.Dir, s.Config); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestApprovalAtTheTerminalTakesOnlyADeliberateAnswer(t *testing.T) {
+	at := atTerminal(t, obedient).sit("agent")
+	at.on("> ", command("touch early")+"\ry\r")
+	at.on("Approve?", "maybe\r")
+	at.on("Type y to approve", "")
+	at.on("Approve?", "\x03")
+	at.on("Stopped", "")
+	at.on("> ", command("echo $((6*7))")+"\r")
+	at.on("Approve?", "/approve\r")
+	at.on("42\r\n", "")
+	at.on("> ", "\x04")
+	at.end()
+	if _, err := os.Stat(filepath.Join(gateway.Workspaces(at.Dir), "cli-operator", "early")); err == nil {
+		t.Error("a y typed ahead approved the command")
 	}
 }
