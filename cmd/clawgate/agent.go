@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"log/slog"
 	"os"
@@ -39,9 +38,6 @@ func agentCommand() *cobra.Command {
 				defer func() { err = cmp.Or(stop(), err) }()
 			} else if err != nil {
 				return err
-			}
-			if conversation == "" {
-				conversation = strings.ToLower(rand.Text()[:8])
 			}
 			return newChat(client, conversation, debug).run(cmd.Context(), message)
 		}),

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ import (
 type chat struct {
 	client       *control.Client
 	conversation string
+	continued    bool
 	screen       *screen
 	keys         *keyboard // nil without a terminal
 
@@ -28,8 +30,12 @@ type chat struct {
 	asked, failed bool
 }
 
+// newChat continues a conversation, or starts one if none is named.
 func newChat(client *control.Client, conversation string, debug bool) *chat {
-	c := &chat{client: client, conversation: conversation, screen: newScreen(debug)}
+	c := &chat{client: client, conversation: conversation, continued: conversation != "", screen: newScreen(debug)}
+	if !c.continued {
+		c.conversation = strings.ToLower(rand.Text()[:8])
+	}
 	if interactive() {
 		c.keys = new(newKeyboard())
 	}
@@ -73,6 +79,11 @@ func (c *chat) converse(ctx context.Context) error {
 	if c.keys != nil {
 		c.screen.aside("Type a message, or /help. Ctrl-C stops a turn; Ctrl-D leaves.")
 		next = func() (string, error) { return c.keys.line("> ") }
+		if c.continued { // to show what is owed or waiting before anything is typed
+			if err := c.say(ctx, "/status"); err != nil {
+				return err
+			}
+		}
 	}
 	for {
 		message, err := next()

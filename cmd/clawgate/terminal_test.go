@@ -134,3 +134,14 @@ func TestApprovalAtTheTerminalTakesOnlyADeliberateAnswer(t *testing.T) {
 		t.Error("a y typed ahead approved the command")
 	}
 }
+
+func TestContinuedConversationSaysWhatIsWaiting(t *testing.T) {
+	s := atTerminal(t, obedient)
+	at := s.sit("agent", "-c", "trip", "-m", `call user_input {"question": "Where to?"}`)
+	at.on("> ", "\x04")
+	at.end()
+	at = s.sit("agent", "-c", "trip")
+	at.on("Waiting for an answer", "")
+	at.on("> ", "Hills\r")
+	at.on("result: Hills", "")
+}
