@@ -19,7 +19,7 @@ import (
 
 // A chat is one conversation at the terminal.
 type chat struct {
-	client       *control.Client
+	link         *link
 	conversation string
 	continued    bool
 	screen       *screen
@@ -31,8 +31,8 @@ type chat struct {
 }
 
 // newChat continues a conversation, or starts one if none is named.
-func newChat(client *control.Client, conversation string, debug bool) *chat {
-	c := &chat{client: client, conversation: conversation, continued: conversation != "", screen: newScreen(debug)}
+func newChat(l *link, conversation string, debug bool) *chat {
+	c := &chat{link: l, conversation: conversation, continued: conversation != "", screen: newScreen(debug)}
 	if !c.continued {
 		c.conversation = strings.ToLower(rand.Text()[:8])
 	}
@@ -150,12 +150,12 @@ func (c *chat) decide(buttons []bus.Button) control.Input {
 func (c *chat) exchange(ctx context.Context, in control.Input) error {
 	in.Conversation = c.conversation
 	listening, stop := signal.NotifyContext(ctx, os.Interrupt)
-	err := c.client.Say(listening, in, c.show)
+	err := c.link.say(listening, in, c.show)
 	interrupted := listening.Err() != nil
 	stop()
 	if interrupted {
 		c.approvals, c.asked, c.failed = nil, false, true
-		err = c.client.Say(ctx, control.Input{Conversation: c.conversation, Text: "/stop"}, c.show)
+		err = c.link.say(ctx, control.Input{Conversation: c.conversation, Text: "/stop"}, c.show)
 	}
 	c.screen.endLine()
 	return err

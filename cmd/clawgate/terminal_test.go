@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/creack/pty"
@@ -144,4 +145,27 @@ func TestContinuedConversationSaysWhatIsWaiting(t *testing.T) {
 	at.on("Waiting for an answer", "")
 	at.on("> ", "Hills\r")
 	at.on("result: Hills", "")
+}
+
+func TestTurnGoesOnWhenTheTerminalThatServedItLeaves(t *testing.T) {
+	var calls atomic.Int32
+	goOn := make(chan struct{})
+	s := atTerminal(t, func(r model.Request) model.Reply {
+		calls.Add(1)
+		reply := obedient(r)
+		reply.Hold = goOn
+		return reply
+	})
+	first := s.sit("agent")
+	first.on("> ", "")
+	second := s.sit("agent", "-m", "hello")
+	s.until("the model is called", func() bool { return calls.Load() == 1 })
+	first.on("", "\x04")
+	first.end()
+	close(goOn)
+	second.on("echo: hello (after 0 messages)", "")
+	second.end()
+	if n := calls.Load(); n != 2 {
+		t.Errorf("the model was called %d times, want once by each terminal", n)
+	}
 }

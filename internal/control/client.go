@@ -2,6 +2,7 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -82,8 +83,11 @@ func (c *Client) call(ctx context.Context, method, path string, body []byte) (io
 		return nil, err
 	}
 	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, errors.Unwrap(err) // without the made-up URL
+	switch {
+	case errors.Is(err, ErrNotRunning):
+		return nil, ErrNotRunning
+	case err != nil:
+		return nil, cmp.Or(context.Cause(ctx), ErrCutOff)
 	}
 	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()

@@ -15,6 +15,8 @@ const MaxMessage = 4 << 20
 
 // An Input is what the operator says in a conversation: text, or the press of a button.
 type Input struct {
+	// Key makes an input count once, however often it is sent.
+	Key          string `json:"key,omitempty"`
 	Conversation string `json:"conversation"`
 	Text         string `json:"text,omitempty"`
 	Press        string `json:"press,omitempty"`

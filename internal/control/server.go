@@ -31,7 +31,8 @@ func Handler(terminal *Terminal, status func() (Status, error)) http.Handler {
 			}
 			return http.NewResponseController(w).Flush()
 		})
-		if err != nil && !began { // or else the missing last frame tells the client
+		// Otherwise the missing last frame tells the client that it was cut off.
+		if err != nil && !began && r.Context().Err() == nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		}
 	})

@@ -97,7 +97,7 @@ func (t *Terminal) exchange(ctx context.Context, in Input, emit func(Frame) erro
 	defer detach()
 	place := bus.Place{Channel: channelName, Chat: operatorName, Direct: true, Thread: in.Conversation}
 	err := t.bus.Accept(bus.Inbound{
-		Place: place, Sender: bus.Sender{ID: operatorName, Name: operatorName},
+		Key: in.Key, Place: place, Sender: bus.Sender{ID: operatorName, Name: operatorName},
 		Message: bus.Message{Text: in.Text, SentAt: time.Now()}, Press: in.Press,
 	})
 	for err == nil {
