@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,9 +21,19 @@ func agentCommand() *cobra.Command {
 		Long: "Chat with the agent in the terminal, as an admin, whether or not a gateway is running.\n\n" +
 			"Ctrl-C stops the turn under way; at the prompt it leaves. Without a terminal each line of\n" +
 			"input is a message, and an approval counts as rejected.",
-		Example: "  clawgate agent\n  clawgate agent -m 'What is in my workspace?'\n  clawgate agent -c notes",
+		Example: "  clawgate agent\n  clawgate agent -m 'What is in my workspace?'\n  clawgate agent -c notes\n  git diff | clawgate agent -m -",
 		Args:    cobra.NoArgs,
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) (err error) {
+			if message == "-" {
+				all, err := io.ReadAll(io.LimitReader(os.Stdin, control.MaxMessage+1))
+				if err != nil {
+					return err
+				}
+				if len(all) > control.MaxMessage {
+					return control.ErrTooLong
+				}
+				message = strings.TrimSpace(string(all))
+			}
 			if cmd.Flags().Changed("message") && strings.TrimSpace(message) == "" {
 				return errors.New("the message is empty")
 			}
@@ -33,7 +45,7 @@ func agentCommand() *cobra.Command {
 			return newChat(l, conversation, debug).run(cmd.Context(), message)
 		}),
 	}
-	cmd.Flags().StringVarP(&message, "message", "m", "", "send this `text`, print the answer and exit")
+	cmd.Flags().StringVarP(&message, "message", "m", "", "send this `text`, print the answer and exit; - sends all of standard input")
 	cmd.Flags().StringVarP(&conversation, "conversation", "c", "", "continue the conversation with this `id`, or start one under it")
 	cmd.Flags().BoolVar(&debug, "debug", false, "show reasoning, tool results and the log")
 	return cmd

@@ -98,12 +98,15 @@ func (c *chat) converse(ctx context.Context) error {
 
 func pipedLines() func() (string, error) {
 	lines := bufio.NewScanner(os.Stdin)
-	lines.Buffer(nil, control.MaxMessage)
+	lines.Buffer(nil, control.MaxMessage+len("\r\n"))
 	return func() (string, error) {
-		if !lines.Scan() {
-			return "", cmp.Or(lines.Err(), io.EOF)
+		if lines.Scan() {
+			return strings.TrimSpace(lines.Text()), nil
 		}
-		return strings.TrimSpace(lines.Text()), nil
+		if errors.Is(lines.Err(), bufio.ErrTooLong) {
+			return "", control.ErrTooLong
+		}
+		return "", cmp.Or(lines.Err(), io.EOF)
 	}
 }
 

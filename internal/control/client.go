@@ -18,6 +18,8 @@ var (
 	ErrNotRunning = errors.New("no gateway is running")
 	// ErrCutOff means that the gateway stopped during an exchange. What it had accepted is not lost.
 	ErrCutOff = errors.New("the gateway stopped before it had answered")
+	// ErrTooLong means that a message is over [MaxMessage].
+	ErrTooLong = fmt.Errorf("the message is over the limit of %d MiB: put it in a file, and name that", MaxMessage>>20)
 )
 
 // A Client talks to the gateway of one data directory.
@@ -52,7 +54,7 @@ func (c *Client) Status(ctx context.Context) (status Status, _ error) {
 // Say sends an input, and hands show each frame until the conversation is at rest.
 func (c *Client) Say(ctx context.Context, in Input, show func(Frame)) error {
 	if len(in.Text) > MaxMessage {
-		return fmt.Errorf("the message is over the limit of %d MiB: put it in a file, and name that", MaxMessage>>20)
+		return ErrTooLong
 	}
 	request, err := json.Marshal(in)
 	if err != nil {
