@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -37,6 +38,9 @@ func agentCommand() *cobra.Command {
 			if cmd.Flags().Changed("message") && strings.TrimSpace(message) == "" {
 				return errors.New("the message is empty")
 			}
+			if strings.ContainsFunc(conversation, notInID) {
+				return errors.New("a conversation's id may have only letters, digits, dots, dashes and underscores")
+			}
 			l := &link{dir: dir, debug: debug, client: control.NewClient(dir)}
 			if err := l.open(cmd.Context()); err != nil {
 				return err
@@ -49,4 +53,9 @@ func agentCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&conversation, "conversation", "c", "", "continue the conversation with this `id`, or start one under it")
 	cmd.Flags().BoolVar(&debug, "debug", false, "show reasoning, tool results and the log")
 	return cmd
+}
+
+// notInID keeps an id fit to stand unquoted in the commands that the chat suggests.
+func notInID(r rune) bool {
+	return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune(".-_", r)
 }

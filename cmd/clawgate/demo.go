@@ -11,7 +11,12 @@ import (
 )
 
 func demoCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "demo", Short: "See Clawgate work, with no key and no network"}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "See Clawgate work, with no key and no network",
+		Args:  cobra.NoArgs, // which cobra checks only for a command that runs
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "tour",
 		Short: "Show a question, an approval, a kill and the resumed answer",

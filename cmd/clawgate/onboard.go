@@ -73,6 +73,9 @@ func onboard(dir string, given answers, d dialogue) error {
 	} else if err != nil {
 		return err
 	}
+	if len(c.Models) == 0 && c.Channels.Telegram == nil {
+		return errors.New("there is nothing to save: run this in a terminal, or give the flags that `clawgate onboard --help` lists")
+	}
 	if _, err := c.Resolve(); err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
 	}
