@@ -157,6 +157,7 @@ func (c *chat) exchange(ctx context.Context, in control.Input) error {
 	interrupted := listening.Err() != nil
 	stop()
 	if interrupted {
+		c.screen.open = os.Stderr // the terminal has echoed ^C
 		c.approvals, c.asked, c.failed = nil, false, true
 		err = c.link.say(ctx, control.Input{Conversation: c.conversation, Text: "/stop"}, c.show)
 	}

@@ -58,6 +58,11 @@ func (s *screen) message(m control.Message) {
 			s.streamed.Reset()
 			return
 		}
+	case store.OutboundQuestion: // which opens with what the model said before it asked
+		if rest, continues := strings.CutPrefix(m.Text, strings.TrimSpace(s.streamed.String())); continues {
+			body = markup.Render(rest).Plain
+		}
+		s.streamed.Reset()
 	case store.OutboundFile:
 		body = strings.TrimSpace(body + "\nFile: " + m.File)
 	case store.OutboundOutcome:

@@ -169,3 +169,11 @@ func TestTurnGoesOnWhenTheTerminalThatServedItLeaves(t *testing.T) {
 		t.Errorf("the model was called %d times, want once by each terminal", n)
 	}
 }
+
+func TestWordsBeforeAQuestionAreShownOnce(t *testing.T) {
+	ask := model.Reply{Text: "Let me see.", Calls: []model.Call{model.Tool("user_input", map[string]any{"question": "Where to?"})}}
+	at := atTerminal(t, model.Replies(ask)).sit("agent", "-m", "plan a trip")
+	if shown := at.on("> ", ""); strings.Count(shown, "Let me see.") != 1 || !strings.Contains(shown, "\nWhere to?") {
+		t.Errorf("the terminal shows %q", shown)
+	}
+}
