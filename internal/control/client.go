@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 )
 
 var (
@@ -20,7 +21,11 @@ var (
 	ErrCutOff = errors.New("the gateway stopped before it had answered")
 	// ErrTooLong means that a message is over [MaxMessage].
 	ErrTooLong = fmt.Errorf("the message is over the limit of %d MiB: put it in a file, and name that", MaxMessage>>20)
+
+	errStuck = errors.New("the process that holds the data directory does not answer: it may be suspended, as by Ctrl-Z")
 )
+
+const statusTimeout = 5 * time.Second
 
 // A Client talks to the gateway of one data directory.
 type Client struct{ http http.Client }
@@ -42,6 +47,8 @@ func NewClient(dir string) *Client {
 
 // Status asks the gateway for its report.
 func (c *Client) Status(ctx context.Context) (status Status, _ error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, statusTimeout, errStuck)
+	defer cancel()
 	body, err := c.call(ctx, http.MethodGet, "/status", nil)
 	if err != nil {
 		return status, err
