@@ -84,7 +84,8 @@ func (t *tour) script(r model.Request) model.Reply {
 	case t.thinking <- struct{}{}:
 	default:
 	}
-	return model.Reply{Text: "Your list is started. It now reads:\n```\n" + results[2] + "\n```", Hold: t.goOn}
+	_, item, _ := strings.Cut(results[2], "\t") // after the line's number
+	return model.Reply{Text: "Your list is started. It now reads: " + item, Hold: t.goOn}
 }
 
 func (t *tour) begin(context.Context) error {
