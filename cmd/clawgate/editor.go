@@ -180,7 +180,8 @@ func (e *editor) draw(d *draft, finished bool) {
 	row, column := len(rows)-1, uniseg.StringWidth(rows[len(rows)-1])
 	rows = append(rows[:row], wrap(rows[row]+after, width)...)
 
-	frame := cursor(d.cursorRow, 'A') + "\r" + clearBelow
+	// Clearing starts one column in, since from the corner tmux would copy the screen to its history.
+	frame := cursor(d.cursorRow, 'A') + "\r " + clearBelow + "\r"
 	if finished {
 		fmt.Fprint(e.out, frame+strings.Join(rows, "\r\n")+"\r\n")
 		return
