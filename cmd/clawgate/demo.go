@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -28,7 +29,10 @@ func demoCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return demo.Tour(ctx, binary, os.Stdout)
+			if err = demo.Tour(ctx, binary, os.Stdout); err != nil && ctx.Err() != nil {
+				return errors.New("the tour was interrupted")
+			}
+			return err
 		},
 	})
 	return cmd
