@@ -84,6 +84,8 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 		return nil, err
 	}
 	s.writer = newWriter(db, log)
+	// After a clean stop the main file holds everything, for whoever copies just that.
+	s.closers = append(s.closers, func() error { return db.Exec("PRAGMA wal_checkpoint(TRUNCATE)").Error })
 	_, err = s.openReaders(path)
 	return s, err
 }
@@ -100,6 +102,12 @@ func Inspect(dir string) (Totals, error) {
 	pool, err := s.openReaders(path)
 	if err != nil {
 		return Totals{}, err
+	}
+	switch tables, err := rows[string](s.Reader, `SELECT name FROM sqlite_schema WHERE name = 'chats'`); {
+	case err != nil:
+		return Totals{}, fmt.Errorf("read %s: %w", path, err)
+	case len(tables) == 0: // its first start did not get far
+		return Totals{}, nil
 	}
 	if _, _, err := checkVersion(pool, path); err != nil {
 		return Totals{}, err

@@ -57,8 +57,24 @@ func TestWritesAreSyncedAndOutliveTheStore(t *testing.T) {
 		t.Errorf("beside the writer, Inspect gives %+v, %v", totals, err)
 	}
 	s.Close()
-	if chat, err := open(t, dir).FindChat("test", "1"); chat == nil {
-		t.Errorf("the chat is gone: %v", err)
+	main, _ := os.ReadFile(filepath.Join(dir, FileName))
+	if chat, err := open(t, holding(t, string(main))).FindChat("test", "1"); chat == nil {
+		t.Errorf("the chat is not in a copy of the main file: %v", err)
+	}
+}
+
+// holding returns a data directory whose database file has the given content.
+func holding(t *testing.T, content string) string {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, FileName), []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestDatabaseThatWasNeverSetUpHoldsNothing(t *testing.T) {
+	if totals, err := Inspect(holding(t, "")); err != nil || totals != (Totals{}) {
+		t.Errorf("got %+v, %v", totals, err)
 	}
 }
 
@@ -88,11 +104,9 @@ func TestNewerDatabaseIsRefused(t *testing.T) {
 }
 
 func TestFileThatIsNoDatabaseIsRefusedAndKept(t *testing.T) {
-	dir := t.TempDir()
-	path, content := filepath.Join(dir, FileName), strings.Repeat("not a database\n", 500)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	content := strings.Repeat("not a database\n", 500)
+	dir := holding(t, content)
+	path := filepath.Join(dir, FileName)
 	if _, err := Open(dir, quiet); err == nil || !strings.Contains(err.Error(), path) {
 		t.Errorf("got %v", err)
 	}
