@@ -32,7 +32,7 @@ type Config struct {
 	Devices map[string]string `json:"devices,omitempty"`
 	// AllowAnonymous admits whatever connects and says no hello, as the device "default".
 	AllowAnonymous bool `json:"allow_anonymous,omitempty"`
-	// Owner is the chat that gets the cameras' alerts and pauses, as "channel:chat id".
+	// Owner is the chat that gets the cameras' alerts and pauses, as "channel:chat id". Empty means the first admin's.
 	Owner string `json:"owner,omitempty"`
 	// Tools is read through [Config.ToolNames]. An empty list, unlike nil, means none.
 	Tools []string `json:"tools,omitzero"`

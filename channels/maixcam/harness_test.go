@@ -104,10 +104,10 @@ func see(device *emulator.Device, label string) {
 	synctest.Wait()
 }
 
-// watchFor shows a label to a device once a second.
-func watchFor(device *emulator.Device, label string, d time.Duration) {
+// stay shows a person to a device once a second.
+func stay(device *emulator.Device, d time.Duration) {
 	for range d / time.Second {
-		see(device, label)
+		see(device, "person")
 		time.Sleep(time.Second)
 	}
 }

@@ -61,10 +61,8 @@ func TestSettingsNameTheDevicesAndTheirTools(t *testing.T) {
 	if tools := recode(t, cfg).ToolNames(); len(tools) > 0 {
 		t.Errorf("an empty list became %q", tools)
 	}
-	for _, cfg := range []Config{cfg, {}} { // without the tools, and without an owner
-		if text := cfg.eventText("door", "News.", true); strings.Contains(text, "owner") {
-			t.Errorf("got %q", text)
-		}
+	if text := cfg.eventText("door", "News.", true); strings.Contains(text, "owner") {
+		t.Errorf("without tools, the model is told %q", text)
 	}
 }
 

@@ -54,12 +54,12 @@ func TestSixtyDetectionsASecondAreTwoEvents(t *testing.T) {
 
 func TestALabelThatStaysIsStillThereAndThenGone(t *testing.T) {
 	onSite(t, nil, func(s *site) {
-		watchFor(s.camera("door"), "person", 21*time.Minute)
-		stay := []string{personAppeared, `door: "person" is still there after 10m0s`, `door: "person" is still there after 20m0s`}
+		stay(s.camera("door"), 21*time.Minute)
+		visit := []string{personAppeared, `door: "person" is still there after 10m0s`, `door: "person" is still there after 20m0s`}
 		time.Sleep(8 * time.Second)
-		s.expect(stay...)
+		s.expect(visit...)
 		time.Sleep(time.Second)
-		s.expect(append(stay, personGone)...)
+		s.expect(append(visit, personGone)...)
 	})
 }
 
@@ -70,7 +70,7 @@ func TestDevicesAndLabelsAreTrackedApart(t *testing.T) {
 		see(door, "cat")
 		see(yard, "person")
 		yard.Detect(emulator.Detection{Label: "dog", Score: 0.49})
-		watchFor(yard, "person", 5*time.Second)
+		stay(yard, 5*time.Second)
 		s.expect(personAppeared, `door: "cat" appeared`, `yard: "person" appeared`)
 	})
 }
@@ -93,7 +93,7 @@ func TestRestartNeitherRepeatsAppearedNorForgetsGone(t *testing.T) {
 		door := s.camera("door")
 		see(door, "person")
 		s.restart(5 * time.Minute)
-		watchFor(door, "person", time.Minute)
+		stay(door, time.Minute)
 		s.expect(personAppeared)
 		s.restart(time.Second)
 		time.Sleep(11 * time.Second)
@@ -202,7 +202,7 @@ func TestWithoutTrackingEachDetectionIsOneEvent(t *testing.T) {
 		see(door, "person")
 		time.Sleep(30 * time.Minute)
 		s.expect(personAppeared, personAppeared)
-		watchFor(door, "person", 5*time.Second)
+		stay(door, 5*time.Second)
 		s.expect(personAppeared, personAppeared, personAppeared)
 		s.restart(0)
 		door.Repeat()

@@ -32,13 +32,13 @@ func (d detection) details() (text string) {
 	return text
 }
 
-// eventText tells the model the news, and who hears what. It names only tools that would work.
+// eventText tells the model the news, and who hears what. It names only tools that the turn has.
 func (c Config) eventText(device, news string, snapshot bool) string {
 	text := fmt.Sprintf("Camera %s: %s Your reply goes only to the camera's small screen.", device, news)
-	if c.Owner != "" && slices.Contains(c.ToolNames(), "message") {
+	if slices.Contains(c.ToolNames(), "message") {
 		text += " To alert the owner, use the message tool."
 	}
-	if c.Owner != "" && snapshot && slices.Contains(c.ToolNames(), "send_file") {
+	if snapshot && slices.Contains(c.ToolNames(), "send_file") {
 		text += " send_file passes the snapshot on to the owner."
 	}
 	return text
