@@ -67,7 +67,7 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	if result.Failed && ctx.Err() != nil && call.Tool.Replayable {
 		return bus.Change{}, ctx.Err() // the next run repeats it
 	}
-	if result.Question != nil && !t.CanAsk() {
+	if result.Question != nil && t.ByDevice() && t.Owner().Chat == "" {
 		return refuse(noOwner)
 	}
 	if result.Question != nil && t.crowded() {

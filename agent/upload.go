@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/clawgate/clawgate/agent/llm"
@@ -19,7 +21,8 @@ import (
 )
 
 const (
-	folderFormat = "20060102-150405"
+	folderFormat      = "20060102-150405"
+	deviceUploadsKept = 7 * 24 * time.Hour
 	// maxImages and maxImageBytes bound the pictures of one message that a model is shown.
 	maxImages     = 5
 	maxImageBytes = 10_000_000
@@ -31,10 +34,13 @@ var imageTypes = []string{"image/png", "image/jpeg", "image/webp", "image/gif"}
 // for the model, and the pictures to show it. Their paths are the same on every
 // attempt, so a turn that is resumed leaves no second copy.
 func (t *turn) saveUploads(ctx context.Context, attachments []store.Attachment, folder string) (notes, images []string) {
+	if len(attachments) > 0 && t.ByDevice() {
+		t.dropOldUploads()
+	}
 	taken := map[string]bool{}
 	for _, attachment := range attachments {
 		name := fileName(attachment.Name, taken)
-		relative := filepath.Join("uploads", fmt.Sprint(t.Conversation.ID), folder, name)
+		relative := filepath.Join(t.uploads(), folder, name)
 		size, err := t.download(ctx, attachment, relative)
 		if err != nil {
 			t.log.Warn("an attachment could not be saved", "task", t.Task.ID, "error", err)
@@ -54,6 +60,24 @@ func (t *turn) saveUploads(ctx context.Context, attachments []store.Attachment, 
 		notes = append(notes, note)
 	}
 	return notes, images
+}
+
+func (t *turn) uploads() string { return filepath.Join("uploads", fmt.Sprint(t.Conversation.ID)) }
+
+// dropOldUploads keeps a device, which nobody tidies up after, from filling the disk. What it cannot remove, its next call may.
+func (t *turn) dropOldUploads() {
+	root, err := os.OpenRoot(t.workspace())
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	folders, _ := fs.ReadDir(root.FS(), filepath.ToSlash(t.uploads()))
+	for _, folder := range folders { // oldest first, as their names begin with a time
+		if folder.Name() > time.Now().Add(-deviceUploadsKept).Format(folderFormat) {
+			return
+		}
+		_ = root.RemoveAll(filepath.Join(t.uploads(), folder.Name()))
+	}
 }
 
 func (t *turn) download(ctx context.Context, attachment store.Attachment, relative string) (size int64, err error) {

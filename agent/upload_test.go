@@ -1,13 +1,19 @@
 package agent
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/clawgate/clawgate/bus"
 )
 
 func TestOrdinaryFileNamesAreKept(t *testing.T) {
@@ -40,4 +46,23 @@ func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestDevicesUploadsAreKeptForAWeek(t *testing.T) {
+	turn := &turn{Agent: &Agent{Config: Config{Root: t.TempDir()}}, Run: &bus.Run{}}
+	var want []string
+	for days := 9; days >= 0; days -= 3 {
+		name := time.Now().AddDate(0, 0, -days).Format(folderFormat) + "-1"
+		if err := os.MkdirAll(filepath.Join(turn.workspace(), turn.uploads(), name, "inside"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if days < 7 {
+			want = append(want, name)
+		}
+	}
+	turn.dropOldUploads()
+	left, _ := fs.Glob(os.DirFS(filepath.Join(turn.workspace(), turn.uploads())), "*")
+	if !slices.Equal(left, want) {
+		t.Errorf("%q are left, want %q", left, want)
+	}
 }

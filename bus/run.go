@@ -75,10 +75,10 @@ func (r *Run) ByAdmin() bool { return r.bus.IsAdmin(r.Task.Requester) }
 // CanReachAdmin reports whether there is an admin whom an approval would reach.
 func (r *Run) CanReachAdmin() bool { return r.ByAdmin() || len(r.bus.config.Admins) > 0 }
 
-// CanAsk reports whether a question would reach a person.
-func (r *Run) CanAsk() bool {
-	owner, device := r.bus.config.Devices[r.Conversation.Chat.Channel]
-	return !device || owner.Chat != ""
+// ByDevice reports whether the requester is a machine.
+func (r *Run) ByDevice() bool {
+	_, device := r.bus.config.Devices[r.Conversation.Chat.Channel]
+	return device
 }
 
 // Owner returns the chat that owns the task's device, or the zero Place.

@@ -130,6 +130,9 @@ func (g *gate) aside(ctx context.Context, to bus.Place, notice string) {
 	}
 	g.asides.Go(func() {
 		defer done()
+		// A webhook's context ends with its request.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+		defer cancel()
 		if _, err := g.channel.Send(ctx, to, notePart(notice)); err != nil {
 			g.log.Debug("a notice was not sent", "chat", to.Chat, "error", err)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,14 +88,16 @@ func (c Config) validateDevices() error {
 	if len(c.Devices) == 0 && !c.AllowAnonymous {
 		return errors.New(`devices is empty: give each camera an id and a token, as in {"door": "${DOOR_TOKEN}"}, or remove the channel`)
 	}
+	address, _ := netip.ParseAddrPort(c.listen())
+	local := address.Addr().IsLoopback()
 	for _, id := range slices.Sorted(maps.Keys(c.Devices)) {
 		switch {
 		case id == "" || len(id) > maxIDLength || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "": // it names a folder
 			return fmt.Errorf("devices holds an id that cannot be used: write up to %d lower-case letters, digits, - and _", maxIDLength)
 		case id == anonymous && c.AllowAnonymous:
 			return errors.New("devices.default is open to anyone while allow_anonymous is on: give that camera another id")
-		case len(c.token(id)) < minTokenLength:
-			return fmt.Errorf("devices holds a token of under %d characters: make one with `openssl rand -hex 16`", minTokenLength)
+		case c.token(id) == "" || len(c.token(id)) < minTokenLength && !local:
+			return fmt.Errorf("devices holds a token of under %d characters, which others on the network could guess: make one with `openssl rand -hex 16`", minTokenLength)
 		}
 	}
 	return nil

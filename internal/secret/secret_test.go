@@ -2,6 +2,7 @@ package secret
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -32,5 +33,21 @@ func TestNewMaskerLeavesItsArgumentAlone(t *testing.T) {
 	NewMasker(values...)
 	if !slices.Equal(values, before) {
 		t.Errorf("values became %q", values)
+	}
+}
+
+func TestHideSoFarShowsNoSecretHoweverItArrives(t *testing.T) {
+	const s = "a sk-1 then sk-123456 and sk-sk-123456."
+	mask := NewMasker("sk-123456")
+	for size := 1; size <= len(s); size++ {
+		var shown strings.Builder
+		var held, piece string
+		for chunk := range slices.Chunk([]byte(s), size) {
+			piece, held = mask.HideSoFar(held + string(chunk))
+			shown.WriteString(piece)
+		}
+		if shown.String() != mask.Hide(s) {
+			t.Errorf("in pieces of %d: %q", size, shown.String())
+		}
 	}
 }
