@@ -33,7 +33,7 @@ func TestBadSettingsAreNamedByTheirKey(t *testing.T) {
 		`"listen":"18790"`, `"listen":"camera:port"`, `"owner":"123"`, `"owner":"telegram:"`, `"owner":"telegram: 1"`, `"owner":"maixcam:door"`,
 		`"tools":[""]`, `"min_score":60`, `"gone_seconds":-1`, `"still_there_seconds":1e300`, `"cooldown_seconds":-1`, `"events_per_hour":0`,
 		`"devices":null`, `"devices":{"../door":"` + doorToken + `"}`, `"devices":{"Door":"` + doorToken + `"}`,
-		`"devices":{"` + doorToken + `":"door"}`, `"devices":{"default":"` + doorToken + `"},"allow_anonymous":true`,
+		`"devices":{"` + doorToken + `":"door"},"listen":"0.0.0.0:18790"`, `"devices":{"door":" "}`, `"devices":{"default":"` + doorToken + `"},"allow_anonymous":true`,
 	} {
 		cfg := twoCameras()
 		if err := json.Unmarshal([]byte("{"+settings+"}"), &cfg); err != nil {
