@@ -17,6 +17,9 @@ type Dialect struct {
 
 var markers = map[Style]string{Bold: "**", Italic: "*", Strike: "~~"}
 
+// linkTarget keeps a URL within the parentheses of its link.
+var linkTarget = strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", ">", "%3E", `\`, "%5C", "\n", "%0A")
+
 // Markdown writes t in a dialect. Nothing in t's text can become markup.
 func (t Text) Markdown(d Dialect) string {
 	w := markdownWriter{Dialect: d, plain: t.Plain, spans: t.Spans}
@@ -59,7 +62,7 @@ func (w *markdownWriter) styled(span Span) string {
 	inner := w.write(span.Start, span.End)
 	switch span.Style {
 	case Link:
-		target := strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", ">", "%3E", `\`, "%5C", "\n", "%0A").Replace(span.Detail)
+		target := linkTarget.Replace(span.Detail)
 		if w.plain[span.Start:span.End] == span.Detail {
 			return target
 		}
