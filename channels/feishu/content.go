@@ -75,11 +75,11 @@ func readContent(m *message, listener string) *content {
 
 // summary returns the text, and the names of the files.
 func (c *content) summary() string {
-	summary := c.text
+	lines := []string{c.text}
 	for _, file := range c.files {
-		summary += "\n[file: " + file.Name + "]"
+		lines = append(lines, "[file: "+file.Name+"]")
 	}
-	return strings.TrimSpace(summary)
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 func placeholder(kind string, body node) string {

@@ -154,7 +154,7 @@ func (s *Server) edit(r request) (any, *refusal) {
 		return nil, blame(230071, "The operator is not the sender of the message")
 	case patch && m.kind != "interactive":
 		return nil, refuse(230001, "This message is NOT a card")
-	case patch && !(shared(m.content) && shared(out.Content)):
+	case patch && (!shared(m.content) || !shared(out.Content)):
 		return nil, blame(230099, "Failed to create card content, ext=only a card with update_multi can be updated")
 	case patch:
 	case out.Kind != m.kind || m.kind != "text" && m.kind != "post":
