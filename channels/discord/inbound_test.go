@@ -82,6 +82,21 @@ func TestPlacesAndGroups(t *testing.T) {
 	})
 }
 
+func TestWhatEventsOutdateIsLookedUpAgain(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start()
+		thread := w.ChannelSeat(emulator.Text, 1, 1).Thread(emulator.PrivateThread, 1)
+		w.Dispatch("THREAD_UPDATE", object{"id": thread.ChannelID(), "thread_metadata": object{"archived": true}})
+		w.Dispatch("GUILD_ROLE_UPDATE", object{"guild_id": emulator.GuildID})
+		for range 2 {
+			thread.Say("tell <@&" + emulator.StaffID + ">")
+		}
+		w.wantTexts("tell @staff", "tell @staff")
+		w.wantCalls(emulator.GetChannel, 1)
+		w.wantCalls(emulator.GetRoles, 1)
+	})
+}
+
 func TestWhatTheAgentReads(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.config.RequireMention = new(false)

@@ -65,7 +65,7 @@ func leaderAt(line string) int {
 	if unnumbered := strings.TrimLeft(rest, "0123456789"); unnumbered != rest && (unnumbered == "." || strings.HasPrefix(unnumbered, ". ")) {
 		return len(line) - len(unnumbered)
 	}
-	if rest != "" && strings.Contains("#>-", rest[:1]) {
+	if strings.IndexAny(rest, "#>-") == 0 {
 		return len(line) - len(rest)
 	}
 	return -1

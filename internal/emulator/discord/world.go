@@ -1,7 +1,9 @@
 package discord
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -127,10 +129,9 @@ func (c *channel) show() object {
 
 // find returns a message that still exists, or nil.
 func (c *channel) find(id string) *message {
-	for _, m := range slices.Backward(c.messages) {
-		if decimal(m.id) == id {
-			return m
-		}
+	n, _ := strconv.ParseUint(id, 10, 64) // no message has the id zero
+	if i, found := slices.BinarySearchFunc(c.messages, n, func(m *message, n uint64) int { return cmp.Compare(m.id, n) }); found {
+		return c.messages[i]
 	}
 	return nil
 }
@@ -218,8 +219,6 @@ func (s *Server) showAlone(m *message, contentIntent bool) object {
 	if contentIntent || m.channel.kind == Direct || m.author == bot || slices.ContainsFunc(users, func(u object) bool { return u["id"] == BotID }) {
 		content["content"], content["attachments"], content["components"] = m.Content, s.showFiles(m), m.rows
 	}
-	for key, value := range m.Extra {
-		shown[key] = value
-	}
+	maps.Copy(shown, m.Extra)
 	return shown
 }
