@@ -125,7 +125,10 @@ type SendError struct {
 	RetryAfter time.Duration
 	// MovedTo is the new id of a [Moved] group.
 	MovedTo string
-	Err     error
+	// Denied says that the operator must grant or mend something, which Err names.
+	// The channel then shows as down until a send works.
+	Denied bool
+	Err    error
 }
 
 // classify returns what a channel's error means for the next attempt.

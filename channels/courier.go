@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -37,6 +38,7 @@ type courier struct {
 	pacers  *lru.Cache[bus.ChatID, *pacer]
 	signals *rate.Limiter // typing and drafts, which platforms do not count as messages
 
+	denial  atomic.Pointer[denial]
 	prompts sync.Map // by chat address, those that are being sent
 
 	mu    sync.Mutex

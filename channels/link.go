@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -45,7 +46,7 @@ func (l *Link) Webhook() http.Handler {
 }
 
 // Problem returns why the channel is down, or nil.
-func (l *Link) Problem() error { return l.gate.problem() }
+func (l *Link) Problem() error { return cmp.Or(l.gate.problem(), l.courier.denied()) }
 
 // Strangers returns those who were lately turned away, the latest last.
 func (l *Link) Strangers() []Stranger { return l.gate.strangers.Values() }

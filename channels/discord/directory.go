@@ -19,6 +19,9 @@ type directory struct {
 	api   *api
 	notes notes
 
+	// opening is held while a direct chat is opened, so that a 429 for one call stops the next.
+	opening sync.Mutex
+
 	mu      sync.Mutex
 	rooms   map[string]room
 	roles   map[string][]role // by server
@@ -119,6 +122,8 @@ func (d *directory) direct(ctx context.Context, userID string) (string, error) {
 	noted, _ := d.notes.all(directKey + userID) // Discord can say as well
 	chat := room{ID: noted[""]}
 	if chat.ID == "" {
+		d.opening.Lock()
+		defer d.opening.Unlock()
 		open := call{doing: "open a direct chat", method: http.MethodPost, endpoint: discordgo.EndpointUserChannels("@me"), body: map[string]string{"recipient_id": userID}, into: &chat}
 		if _, err := d.api.do(ctx, open); err != nil {
 			return "", err

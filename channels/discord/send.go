@@ -113,12 +113,15 @@ func explainSend(err error, to bus.Place, part channels.Part) error {
 		if part.File != nil {
 			needed += ", and Attach Files"
 		}
-		err = fmt.Errorf("%w: in this channel the bot needs View Channel, %s", err, needed)
+		err = fmt.Errorf("%w: in channel %s the bot needs the permissions View Channel, %s", err, to.Chat, needed)
 	}
-	if failureOf(err) == channels.Unreachable && (to.Thread != "" || part.File != nil && says(err, discordgo.ErrCodeMissingPermissions)) {
-		return wire.Refused("%w", err)
+	failure := failureOf(err)
+	if failure == channels.Unreachable && (to.Thread != "" || part.File != nil && says(err, discordgo.ErrCodeMissingPermissions)) {
+		failure = channels.Refused
+	} else if !lacksPermission(err) {
+		return err
 	}
-	return err
+	return &channels.SendError{Failure: failure, Denied: lacksPermission(err), Err: err}
 }
 
 // within calls act with the id of the Discord channel that a place is. A chat

@@ -122,7 +122,7 @@ func classify(err error) error {
 		failed.Failure, failed.RetryAfter = channels.Throttled, max(e.wait, time.Second)
 	case e.passing():
 	case cure != "":
-		failed.Err = fmt.Errorf("%s: %w", cure, err)
+		failed.Err, failed.Denied = fmt.Errorf("%s: %w", cure, err), true
 		if e.code == quotaSpent {
 			failed.Failure, failed.RetryAfter = channels.Throttled, 15*time.Minute
 		}

@@ -13,7 +13,6 @@
 package feishu
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -34,7 +33,6 @@ type Channel struct {
 	log      *slog.Logger
 	notebook channels.Notebook
 	api      *api
-	health   health
 	hook     hook
 
 	// These save calls, and may forget anything.
@@ -104,43 +102,10 @@ func (c *Channel) Capabilities() channels.Capabilities {
 
 // Run receives until ctx ends.
 func (c *Channel) Run(ctx context.Context, sink channels.Sink) error {
-	c.health.reportTo(sink)
-	defer c.health.reportTo(nil)
 	listen := c.listenOnSocket
 	if c.config.hooked() {
 		listen = c.listenOnHook
 	}
-	wire.Persist(ctx, c.health.receiving, func() error { return explain(listen(ctx, sink)) })
+	wire.Persist(ctx, sink.Report, func() error { return explain(listen(ctx, sink)) })
 	return nil
-}
-
-// health makes one report of two things that fail apart: an app that lacks a
-// scope, or has spent its quota, goes on receiving.
-type health struct {
-	mu         sync.Mutex
-	sink       channels.Sink // nil unless Run is running
-	connected  bool
-	cannotSend error
-}
-
-func (h *health) reportTo(sink channels.Sink) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.sink, h.connected = sink, false
-}
-
-func (h *health) receiving(problem error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.connected = problem == nil
-	h.sink.Report(cmp.Or(problem, h.cannotSend))
-}
-
-func (h *health) sending(problem error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.connected && (problem != nil || h.cannotSend != nil) {
-		h.sink.Report(problem)
-	}
-	h.cannotSend = problem
 }

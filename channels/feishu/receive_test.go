@@ -151,6 +151,7 @@ func TestWebhookTakesOnlyThePlatformsRequests(t *testing.T) {
 		"no nonce":              post(press(token, "x"), key, 0, "X-Lark-Request-Nonce"),
 		"old":                   post(press(token, "x"), key, 9*time.Hour, ""),
 		"too large":             post(press(token, strings.Repeat("x", maxEvent)), key, 0, ""),
+		"braces reversed":       post("}  {", key, 0, signature),
 		"empty":                 post("", key, 0, signature),
 		"check with wrong key":  post(check(token), "another", 0, signature),
 		"check with wrong word": post(check("another"), key, 0, signature),

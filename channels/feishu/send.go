@@ -36,11 +36,8 @@ func (c *Channel) Send(ctx context.Context, to bus.Place, part channels.Part) (i
 	return id, c.outcome(err)
 }
 
-// outcome classifies how a send ended, and keeps the operator told of what only they can mend.
+// outcome classifies how a send ended.
 func (c *Channel) outcome(err error) error {
-	if err == nil || remedy(err) != "" {
-		c.health.sending(classify(err))
-	}
 	if e, ok := errors.AsType[*apiError](err); ok {
 		c.log.Debug("a send was refused", "error", err, "log_id", e.logID)
 	}

@@ -118,19 +118,18 @@ func TestFailuresAreClassified(t *testing.T) {
 	equal(t, r.failure(err).RetryAfter, 7*time.Second)
 }
 
-func TestMissingScopeIsReportedUntilASendWorks(t *testing.T) {
+func TestMissingScopeIsNamed(t *testing.T) {
 	r := parallel(t).start()
 	r.server.Withhold(emulator.ScopeUpload)
 	_, err := r.Send(t.Context(), annsChat, r.file("a.txt", "x"))
-	equal(t, []any{r.failure(err).Failure, strings.Contains(err.Error(), emulator.ScopeUpload), r.host.Up()}, []any{channels.Refused, true, true})
+	equal(t, []any{r.failure(err).Failure, strings.Contains(err.Error(), emulator.ScopeUpload), r.failure(err).Denied}, []any{channels.Refused, true, false})
 
 	grant := r.server.Withhold(emulator.ScopeSend)
 	_, err = r.Send(t.Context(), annsChat, r.part("x"))
-	equal(t, []any{r.failure(err).Failure, r.host.Up()}, []any{channels.Transient, false})
-	r.problem(emulator.ScopeSend)
+	equal(t, []any{r.failure(err).Failure, r.failure(err).Denied}, []any{channels.Transient, true})
+	equal(t, strings.Contains(err.Error(), emulator.ScopeSend), true)
 	grant()
 	r.send(annsChat, r.part("x"))
-	equal(t, r.host.Up(), true)
 }
 
 func TestReplyToARecalledMessageGoesToTheChat(t *testing.T) {

@@ -59,7 +59,7 @@ func (c *Channel) listenOnSocket(ctx context.Context, sink channels.Sink) error 
 	if err != nil {
 		return err
 	}
-	c.health.receiving(nil)
+	sink.Report(nil)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { in.run(ctx, sink); return nil })
 	group.Go(func() error {

@@ -41,7 +41,7 @@ func (c *Channel) listenOnHook(ctx context.Context, sink channels.Sink) error {
 	}
 	c.hook.intake.Store(in)
 	defer c.hook.intake.Store(nil)
-	c.health.receiving(nil)
+	sink.Report(nil)
 	in.run(ctx, sink)
 	return nil
 }
@@ -98,7 +98,9 @@ func (c *Channel) authenticate(header http.Header, body io.Reader) (*event, erro
 	return e, nil
 }
 
-func (c *Channel) decrypt(body []byte) (*event, bool) {
+func (c *Channel) decrypt(body []byte) (_ *event, ok bool) {
+	// The SDK panics if the last } of what it decrypts comes before the first {, as it can with a wrong key.
+	defer func() { ok = recover() == nil && ok }()
 	var sealed struct{ Encrypt string }
 	if json.Unmarshal(body, &sealed) != nil {
 		return nil, false

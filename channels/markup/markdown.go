@@ -125,5 +125,8 @@ func Backslashed(plain string, startsLine bool) string {
 			b.WriteRune(r)
 		}
 	}
+	if rest, found := strings.CutSuffix(b.String(), "!"); found {
+		return rest + `\!` // or a link after it would be a picture, which apps fetch unasked
+	}
 	return b.String()
 }

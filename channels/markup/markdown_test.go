@@ -15,6 +15,7 @@ func TestMarkdownShowsWhatTheTextDid(t *testing.T) {
 		"[a (link)](https://example.com/a_\\(b\\)) and https://example.com/a_b_c",
 		"before\n\n````go\n```\n\tindented\n````\n\nafter",
 		"> quoted\n> **twice**\n\nafter",
+		"look\\![a link](https://example.com)",
 		"``a`b`` and **漢字**",
 	} {
 		want := Render(source)

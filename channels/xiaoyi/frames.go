@@ -69,9 +69,6 @@ func markdown(text markup.Text) string { return text.Markdown(markup.Dialect{Esc
 
 func escape(plain string, startsLine bool) string {
 	escaped := markup.Backslashed(plain, startsLine)
-	if rest, found := strings.CutSuffix(escaped, "!"); found {
-		return rest + `\!` // or a link after it would be a picture, which the app fetches unasked
-	}
 	if line, found := strings.CutSuffix(escaped, "\n"); found && (line != "" || !startsLine) {
 		return line + "  \n" // or the next line would run on
 	}

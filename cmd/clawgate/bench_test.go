@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,9 +23,9 @@ func running(b *testing.B, script func(model.Request) model.Reply) (*scene, *con
 	return s, control.NewClient(s.Dir)
 }
 
-func say(b *testing.B, client *control.Client, conversation, text string) {
+func say(b *testing.B, client *control.Client, conversation string) {
 	replied := false
-	err := client.Say(b.Context(), control.Input{Conversation: conversation, Text: text}, func(f control.Frame) {
+	err := client.Say(b.Context(), control.Input{Conversation: conversation, Text: "hello"}, func(f control.Frame) {
 		replied = replied || f.Message != nil && f.Message.Kind == "reply"
 	})
 	if err != nil || !replied {
@@ -57,20 +58,50 @@ func BenchmarkTelegramTurn(b *testing.B) {
 	}
 }
 
+// BenchmarkAdapters times a message in to its reply out, on every adapter in turn within
+// each round, so that a noisy moment falls on all alike. It reports medians.
+func BenchmarkAdapters(b *testing.B) {
+	var venues []venue
+	for _, adapter := range adapters {
+		s, its := across(b, model.Replies(model.Reply{Text: "pong"}), adapter.name)
+		s.open(its...)
+		venues = append(venues, its[0])
+	}
+	times := make([][]time.Duration, len(venues))
+	const chats = 20
+	for round := 0; b.Loop(); round++ {
+		for i, v := range venues {
+			time.Sleep(15 * time.Millisecond) // so that no rate limit applies
+			seat := v.Direct(2 + round%chats)
+			before, began := len(holding(seat, "pong")), time.Now()
+			seat.Say(fmt.Sprint("ping-", round))
+			if err := v.wait(b.Context(), patience, func() bool { return len(holding(seat, "pong")) > before }); err != nil {
+				b.Fatalf("%s: %v", v.Name(), err)
+			}
+			times[i] = append(times[i], holding(seat, "pong")[before].Changed.Sub(began))
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for i, adapter := range adapters {
+		slices.Sort(times[i])
+		b.ReportMetric(times[i][len(times[i])/2].Seconds()*1000, adapter.name+"-ms")
+	}
+}
+
 func BenchmarkTerminalTurn(b *testing.B) {
 	b.Run("first", func(b *testing.B) {
 		_, client := running(b, obedient)
 		for n := 0; b.Loop(); n++ {
-			say(b, client, fmt.Sprint(n), "hello")
+			say(b, client, fmt.Sprint(n))
 		}
 	})
 	b.Run("after 1000", func(b *testing.B) {
 		_, client := running(b, obedient)
 		for range 1000 {
-			say(b, client, "long", "hello")
+			say(b, client, "long")
 		}
 		for b.Loop() {
-			say(b, client, "long", "hello")
+			say(b, client, "long")
 		}
 	})
 }
@@ -83,7 +114,7 @@ func BenchmarkTurnsFrom64Clients(b *testing.B) {
 	for range 64 {
 		clients.Go(func() {
 			for n := next.Add(1); n <= int64(b.N); n = next.Add(1) {
-				say(b, client, fmt.Sprint(n), "hello")
+				say(b, client, fmt.Sprint(n))
 			}
 		})
 	}

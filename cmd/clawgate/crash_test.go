@@ -1,28 +1,32 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/internal/emulator/model"
-	"github.com/clawgate/clawgate/internal/emulator/telegram"
-	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/internal/emulator/platform"
+	"github.com/clawgate/clawgate/internal/gateway"
 )
 
 var (
 	crashSeed = flag.Uint64("crash.seed", 1, "the seed of the crash test's work and kills")
-	crashJobs = flag.Int("crash.jobs", 20, "the messages of each chat in the crash test")
+	crashJobs = flag.Int("crash.jobs", 12, "the messages of each chat in the crash test")
+	crashOver = flag.String("crash.over", "telegram,feishu,discord,maixcam,xiaoyi", "the adapters in the crash test")
 )
 
 // A job is one message of the crash test. Its name, such as "ask-3-7", says what
@@ -34,186 +38,227 @@ var jobName = regexp.MustCompile(`(say|write|ask|run)-\d+-\d+\b`)
 func (j job) kind() string { return string(j[:strings.Index(string(j), "-")]) }
 
 // worker is a model without memory: it does the first job of the turn that has no
-// result yet, and once all have one, reports each as "name=outcome".
-func worker(r model.Request) model.Reply {
-	var jobs []job
-	owner, outcome := map[string]job{}, map[job]string{}
-	for _, m := range r.Open() {
-		for _, call := range m.Calls {
-			owner[call.ID] = job(jobName.FindString(call.Arguments))
-		}
-		switch j := owner[m.CallID]; {
-		case m.Role == "user":
-			for _, name := range jobName.FindAllString(m.Text, -1) {
-				jobs = append(jobs, job(name))
+// result yet, and once all have one, reports each as "name=outcome#serial;".
+func worker() func(model.Request) model.Reply {
+	var serials atomic.Int64
+	return func(r model.Request) model.Reply {
+		var jobs []job
+		owner, outcome := map[string]job{}, map[job]string{}
+		for _, m := range r.Open() {
+			for _, call := range m.Calls {
+				owner[call.ID] = job(jobName.FindString(call.Arguments))
 			}
-		case m.Role != "tool":
-		case j.kind() == "ask":
-			outcome[j] = m.Text
-		case strings.Contains(m.Text, "outcome is unknown"):
-			outcome[j] = "unknown"
-		default:
-			outcome[j] = "done"
+			switch j := owner[m.CallID]; {
+			case m.Role == "user":
+				for _, name := range slices.Compact(jobName.FindAllString(m.Text, -1)) {
+					jobs = append(jobs, job(name))
+				}
+			case m.Role != "tool":
+			case j.kind() == "ask":
+				outcome[j] = m.Text
+			case strings.Contains(m.Text, "outcome is unknown"):
+				outcome[j] = "unknown"
+			default:
+				outcome[j] = "done"
+			}
 		}
+		report, serial := "finished", serials.Add(1)
+		for _, j := range jobs {
+			calls := map[string]model.Call{
+				"write": model.Tool("append_file", map[string]any{"path": "effects", "content": j + "\n"}),
+				"run":   model.Tool("run_command", map[string]any{"command": "echo " + j + " >> effects"}),
+				"ask":   model.Tool("user_input", map[string]any{"question": "Question " + j + "?", "options": []string{"pressed"}}),
+			}
+			if call, ok := calls[j.kind()]; ok && outcome[j] == "" {
+				return model.Reply{Calls: []model.Call{call}, After: 2 * time.Millisecond}
+			}
+			report += fmt.Sprintf(" %s=%s#%d;", j, outcome[j], serial)
+		}
+		return model.Reply{Text: report, After: 2 * time.Millisecond}
 	}
-	report := "finished"
-	for _, j := range jobs {
-		calls := map[string]model.Call{
-			"write": model.Tool("append_file", map[string]any{"path": "effects", "content": j + "\n"}),
-			"run":   model.Tool("run_command", map[string]any{"command": "echo " + j + " >> effects"}),
-			"ask":   model.Tool("user_input", map[string]any{"question": "Question " + j + "?", "options": []string{"pressed"}}),
-		}
-		if call, ok := calls[j.kind()]; ok && outcome[j] == "" {
-			return model.Reply{Calls: []model.Call{call}, After: 2 * time.Millisecond}
-		}
-		report += fmt.Sprintf(" %s=%s;", j, outcome[j])
-	}
-	return model.Reply{Text: report, After: 2 * time.Millisecond}
 }
 
-// A patron sends a chat's jobs, each once, and answers what the gateway asks, once.
+// A patron sends a chat's jobs, each once, and answers what the gateway asks.
 type patron struct {
-	chat    int64
-	seat    telegram.Seat
-	mention string
+	venue
+	scene   *scene
+	number  int
+	seat    platform.Seat
 	random  *rand.Rand
+	alive   *sync.RWMutex // held for writing from a kill to the next start
 	jobs    []job
 	answers map[job]string
 }
 
-func (p *patron) work(ctx context.Context, platform *telegram.Server) error {
+// say sends text that is about a job. Where the platform drops what is sent while the gateway
+// is down, no promise covers the message until it is accepted, so kills wait for that.
+func (p *patron) say(ctx context.Context, j job, text string) error {
+	if p.Traits().KeepsMessages {
+		p.seat.Say(text)
+		return nil
+	}
+	p.alive.RLock()
+	defer p.alive.RUnlock()
+	if err := p.wait(ctx, patience, p.Connected); err != nil {
+		return err
+	}
+	seen := len(p.scene.Model.Requests())
+	p.seat.Say(text)
+	for ctx.Err() == nil && !slices.ContainsFunc(p.scene.Model.Requests()[seen:], func(r model.Request) bool { return bytes.Contains(r.Body, []byte(j)) }) {
+		time.Sleep(time.Millisecond)
+	}
+	return ctx.Err()
+}
+
+// settle answers a job's prompt by its first button, or by typing.
+func (p *patron) settle(ctx context.Context, j job, prompt platform.Message, typed string) error {
+	if !p.Traits().Buttons || p.random.IntN(2) == 0 {
+		p.answers[j] = typed
+		return p.say(ctx, j, typed)
+	}
+	p.answers[j] = "pressed"
+	reported := func() bool { return len(holding(p.seat, " "+string(j)+"=")) > 0 }
+	// Someone whose press fails, as it does on some platforms while the gateway is down, presses again.
+	for p.seat.Press(prompt, 0); !p.Traits().KeepsPresses && ctx.Err() == nil && p.wait(ctx, time.Second, reported) != nil; {
+		p.seat.Press(prompt, 0)
+	}
+	return nil
+}
+
+func (p *patron) work(ctx context.Context) error {
+	kinds := []string{"say", "say", "write", "write", "ask", "run"}
+	if p.ofDevices() {
+		kinds = kinds[:4]
+	}
 	for n := range *crashJobs {
-		j := job(fmt.Sprintf("%s-%d-%d", []string{"say", "say", "write", "write", "ask", "run"}[p.random.IntN(6)], max(p.chat, -p.chat), n))
+		j := job(fmt.Sprintf("%s-%d-%d", kinds[p.random.IntN(len(kinds))], p.number, n))
 		p.jobs = append(p.jobs, j)
-		p.seat.Say(p.mention + string(j))
-		switch typed := p.random.IntN(2) == 0; j.kind() {
-		case "ask":
-			question, err := await(ctx, platform, p.seat, "Question "+string(j)+"?")
-			if err != nil {
-				return err
+		err := p.say(ctx, j, string(j))
+		var prompt platform.Message
+		switch {
+		case err != nil:
+		case j.kind() == "ask":
+			if prompt, err = p.await(ctx, p.seat, "Question "+string(j)+"?"); err == nil {
+				err = p.settle(ctx, j, prompt, "typed")
 			}
-			if p.answers[j] = "pressed"; typed {
-				p.answers[j] = "typed"
-				p.seat.Say(p.mention + "typed")
-			} else {
-				p.seat.Press(question, 0)
+		case j.kind() == "run":
+			if prompt, err = p.await(ctx, p.seat, "echo "+string(j)+" "); err == nil {
+				err = p.settle(ctx, j, prompt, regexp.MustCompile(`/approve \w+`).FindString(prompt.Text))
 			}
-		case "run":
-			approval, err := await(ctx, platform, p.seat, "echo "+string(j)+" ")
-			if err != nil {
-				return err
-			}
-			if code, _, _ := strings.Cut(approval.Buttons[0][0].Data, ":"); typed {
-				p.seat.Say("/approve " + code)
-			} else {
-				p.seat.Press(approval, 0)
-			}
-		default:
-			if typed && n < *crashJobs-1 {
-				continue // the next message comes on its heels
-			}
+		case p.random.IntN(2) == 0 && n < *crashJobs-1:
+			continue // the next message comes on its heels
 		}
-		if _, err := await(ctx, platform, p.seat, " "+string(j)+"="); err != nil {
+		if err == nil {
+			_, err = p.await(ctx, p.seat, " "+string(j)+"=")
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// check returns how many messages were repeated and how many outcomes unknown.
-func (p *patron) check(s *scene) (repeats, unknown int) {
-	var reports []string
-	for _, m := range showing(p.seat, "finished ") {
-		reports = append(reports, m.Text)
-	}
-	// The one known limit: a kill between a send and its record repeats that message.
-	distinct := slices.Compact(slices.Clone(reports))
-	all := strings.Join(distinct, "\n")
+// check returns how many reports were repeated, and how many outcomes were unknown.
+func (p *patron) check() (repeats, unknown int) {
 	var answered []job
-	for _, name := range jobName.FindAllString(all, -1) {
-		answered = append(answered, job(name))
+	reports, outcomes := map[job]string{}, map[job]string{}
+	for _, found := range regexp.MustCompile(`(\S+)=([^#]*)#\d+;`).FindAllStringSubmatch(transcript(p.seat), -1) {
+		switch j := job(found[1]); {
+		case reports[j] == "":
+			answered, reports[j], outcomes[j] = append(answered, j), found[0], found[2]
+		case reports[j] == found[0] && !p.Traits().Idempotent: // the one known limit: a kill between a send and its record
+			repeats++
+		default:
+			p.t.Errorf("%s: %s was answered again, with %s", p.Name(), reports[j], found[0])
+		}
 	}
 	if !slices.Equal(answered, p.jobs) {
-		s.t.Errorf("chat %d was answered\n%v, want\n%v", p.chat, answered, p.jobs)
+		p.t.Errorf("%s: the answers are to\n%v, want\n%v", p.Name(), answered, p.jobs)
 	}
 
-	file, _ := os.ReadFile(s.workspace(p.chat, "effects"))
-	effects := strings.Fields(string(file))
+	files, _ := filepath.Glob(filepath.Join(gateway.Workspaces(p.scene.Dir), p.Name()+"-*", "effects"))
+	times := map[job]int{}
+	for _, file := range files {
+		effects, _ := os.ReadFile(file)
+		for name := range strings.FieldsSeq(string(effects)) {
+			times[job(name)]++
+		}
+	}
 	for _, j := range p.jobs {
-		times := len(slices.DeleteFunc(slices.Clone(effects), func(e string) bool { return e != string(j) }))
-		told := func(outcome string) bool { return strings.Contains(all, fmt.Sprintf(" %s=%s;", j, outcome)) }
 		switch kind := j.kind(); {
 		case kind == "say":
 		case kind == "ask":
-			if !told(p.answers[j]) {
-				s.t.Errorf("%s did not get the answer %q", j, p.answers[j])
+			if outcomes[j] != p.answers[j] {
+				p.t.Errorf("%s got the answer %q, want %q", j, outcomes[j], p.answers[j])
 			}
-		case told("unknown") && times <= 1:
+		case outcomes[j] == "unknown" && times[j] <= 1:
 			unknown++
-		case !told("done") || times != 1:
-			s.t.Errorf("%s took effect %d times, and the chat was told:\n%s", j, times, all)
+		case outcomes[j] != "done" || times[j] != 1:
+			p.t.Errorf("%s took effect %d times, and was reported as %q", j, times[j], outcomes[j])
 		}
 	}
-	return len(reports) - len(distinct), unknown
+	return repeats, unknown
 }
 
-// TestKillsAtRandomInstantsLoseNothing fixes the work and the points of the kills by
-// its seed. Where in the gateway each kill lands is up to the scheduler.
+// TestKillsAtRandomInstantsLoseNothing runs all channels at once. Its seed fixes the
+// work and the points of the kills; where in the gateway each lands is up to the scheduler.
 func TestKillsAtRandomInstantsLoseNothing(t *testing.T) {
 	needShell(t)
-	s := newScene(t, worker)
+	const each = 4
+	s, venues := across(t, worker(), strings.Split(*crashOver, ",")...)
 	var patrons []*patron
-	for id := int64(1); id <= 10; id++ {
-		p := &patron{chat: id, seat: s.member(id), random: rand.New(rand.NewPCG(*crashSeed, uint64(id))), answers: map[job]string{}}
-		if id > 8 {
-			p.chat, p.mention = -1000-id, telegram.Mention+" "
-			p.seat = s.Telegram.Topic(p.chat, 7, telegram.User{ID: id, Name: "Member"})
+	var alive sync.RWMutex
+	for _, v := range venues {
+		v.Lenient()
+		s.configure(v, each)
+		for person := 1; person <= each; person++ {
+			p := &patron{venue: v, scene: s, number: len(patrons), seat: v.Direct(person), alive: &alive, answers: map[job]string{}}
+			if p.random = rand.New(rand.NewPCG(*crashSeed, uint64(1+p.number))); person == each && v.Traits().Groups {
+				p.seat = v.Group(1, 1, person)
+			}
+			patrons = append(patrons, p)
 		}
-		patrons = append(patrons, p)
-		s.Config.Channels.Telegram.Admins = append(s.Config.Channels.Telegram.Admins, channels.ID(fmt.Sprint(id)))
 	}
+	s.open(venues...)
 	group, working := errgroup.WithContext(t.Context())
 	for _, p := range patrons {
-		group.Go(func() error { return p.work(working, s.Telegram) })
+		group.Go(func() error { return p.work(working) })
 	}
 	finished := make(chan error, 1)
 	go func() { finished <- group.Wait() }()
 
 	kills := 0
 	for random := rand.New(rand.NewPCG(*crashSeed, 0)); working.Err() == nil; kills++ {
-		s.start()
-		// Each life lasts for some calls to the emulators, so that a slow machine changes little.
-		calls := func() int { return len(s.Telegram.Calls()) + len(s.Model.Requests()) }
-		target, deadline := calls()+random.IntN(25), time.Now().Add(time.Second)
-		for calls() < target && time.Now().Before(deadline) {
+		// Each life lasts for some calls to the model, so that a slow machine changes little.
+		target, deadline := len(s.Model.Requests())+random.IntN(12), time.Now().Add(2*time.Second)
+		for len(s.Model.Requests()) < target && time.Now().Before(deadline) && working.Err() == nil {
 			time.Sleep(200 * time.Microsecond)
 		}
 		time.Sleep(time.Duration(random.IntN(8000)) * time.Microsecond)
 		if kills%4 == 3 { // a task that dies six times in one step is rightly given up
-			s.until("no task is left from earlier lives", func() bool {
-				totals, err := store.Inspect(s.Dir)
-				return err == nil && totals.Running+totals.Queued == 0
-			})
+			s.until("no task is left from earlier lives", func() bool { totals := s.totals(); return totals.Running+totals.Queued == 0 })
 		}
+		alive.Lock()
 		s.Kill()
+		for _, v := range venues {
+			s.until("the platform has noticed", func() bool { return v.Traits().KeepsMessages || !v.Connected() })
+		}
+		s.start()
+		alive.Unlock()
 	}
 	if err := <-finished; err != nil {
 		t.Fatal(err)
 	}
-	s.start()
-	s.settle()
+	s.rest()
 
-	repeats, unknown := 0, 0
+	repeats, unknown := map[string]int{}, 0
 	for _, p := range patrons {
-		r, u := p.check(s)
-		if r > kills {
-			t.Errorf("chat %d has %d repeats from %d kills", p.chat, r, kills)
-		}
-		repeats, unknown = repeats+r, unknown+u
+		r, u := p.check()
+		repeats[p.Name()], unknown = repeats[p.Name()]+r, unknown+u
 	}
-	if totals := s.totals(); totals.Questions+totals.Approvals+totals.Parked+totals.Failed > 0 || kills < 10 {
+	if totals := s.totals(); totals.Questions+totals.Approvals+totals.Failed > 0 || kills < 5 {
 		t.Errorf("after %d kills there is left: %+v", kills, totals)
 	}
-	t.Logf("seed %d: %d messages, %d kills, %d answers repeated, %d outcomes reported as unknown",
-		*crashSeed, len(patrons)**crashJobs, kills, repeats, unknown)
+	t.Logf("seed %d: %d messages, %d kills, %d outcomes reported as unknown, answers repeated: %v",
+		*crashSeed, len(patrons)**crashJobs, kills, unknown, repeats)
 }

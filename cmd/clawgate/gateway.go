@@ -85,8 +85,11 @@ func nextSteps(status control.Status) (steps []string) {
 			continue
 		}
 		how := "add it to channels." + channel.Name + ".admins"
-		if channel.Name == "telegram" {
+		switch channel.Name {
+		case "telegram":
 			how = "run `clawgate onboard --admin ID`"
+		case "xiaoyi":
+			continue // its ids are those of sessions, which do not last
 		}
 		steps = append(steps, channel.Name+" has no admin. Write to the bot to learn your id, "+how+", and start again.")
 	}

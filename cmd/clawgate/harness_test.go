@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -27,7 +28,13 @@ const patience = 90 * time.Second
 // binary is the real program, built once for this package's tests.
 var binary string
 
-func TestMain(m *testing.M) { os.Exit(withBinary(m.Run)) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, for pacing and for backoff. A -parallel flag is read later, and wins.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
+	os.Exit(withBinary(m.Run))
+}
 
 func withBinary(run func() int) int {
 	dir, err := os.MkdirTemp("", "clawgate-test-")
@@ -112,13 +119,8 @@ func (s *scene) totals() store.Totals {
 // settle waits until the gateway has nothing left to do.
 func (s *scene) settle() {
 	s.t.Helper()
-	s.until("the gateway is at rest", func() bool {
-		if s.Telegram.Unacknowledged() > 0 {
-			return false
-		}
-		totals := s.totals()
-		return totals.Queued+totals.Running+totals.Pending == 0
-	})
+	s.until("Telegram has handed over everything", func() bool { return s.Telegram.Unacknowledged() == 0 })
+	s.rest()
 }
 
 func (s *scene) until(what string, holds func() bool) {

@@ -6,8 +6,11 @@ import (
 	"strings"
 
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/channels/discord"
+	"github.com/clawgate/clawgate/channels/feishu"
 	"github.com/clawgate/clawgate/channels/maixcam"
 	"github.com/clawgate/clawgate/channels/telegram"
+	"github.com/clawgate/clawgate/channels/xiaoyi"
 )
 
 // Cameras is the name of the channel whose senders are devices.
@@ -16,7 +19,10 @@ const Cameras = "maixcam"
 // Channels holds the settings of each channel. One that is present is on.
 type Channels struct {
 	Telegram *telegram.Config `json:"telegram,omitempty"`
+	Feishu   *feishu.Config   `json:"feishu,omitempty"`
+	Discord  *discord.Config  `json:"discord,omitempty"`
 	MaixCam  *maixcam.Config  `json:"maixcam,omitempty"`
+	Xiaoyi   *xiaoyi.Config   `json:"xiaoyi,omitempty"`
 }
 
 // A Channel is one that is on.
@@ -40,8 +46,17 @@ func (c Channels) On() (on []Channel) {
 	if s := c.Telegram; s != nil {
 		on = append(on, channel("telegram", *s, telegram.New, s.Access, s.BaseURL, s.Proxy))
 	}
+	if s := c.Feishu; s != nil {
+		on = append(on, channel("feishu", *s, feishu.New, s.Access, s.BaseURL, s.Proxy))
+	}
+	if s := c.Discord; s != nil {
+		on = append(on, channel("discord", *s, discord.New, s.Access, s.BaseURL, s.Proxy))
+	}
 	if s := c.MaixCam; s != nil {
 		on = append(on, channel(Cameras, *s, maixcam.New, s.Access()))
+	}
+	if s := c.Xiaoyi; s != nil {
+		on = append(on, channel("xiaoyi", *s, xiaoyi.New, s.Access, s.BaseURL, s.Proxy))
 	}
 	return on
 }

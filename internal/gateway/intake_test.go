@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"fmt"
+	"runtime/pprof"
 	"strings"
 	"testing"
 	"time"
@@ -142,5 +143,15 @@ func TestQuotedReplyReachesTheModel(t *testing.T) {
 
 		bob.says("why?", telegram.ReplyTo(reply.ID))
 		w.has(w.lastRequest().Last().Text, `[In reply to you: "Re: `)
+	})
+}
+
+func TestChannelThatIsNotSetUpStartsNothing(t *testing.T) {
+	story(t, func(w *world) {
+		w.bob.says("hello")
+		var stacks strings.Builder
+		w.check(pprof.Lookup("goroutine").WriteTo(&stacks, 1))
+		w.has(stacks.String(), "channels/telegram.")
+		w.lacks(stacks.String(), "channels/feishu", "channels/discord", "channels/maixcam", "channels/xiaoyi", "discordgo", "larksuite")
 	})
 }

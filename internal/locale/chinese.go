@@ -119,6 +119,7 @@ var chinese = sync.OnceValue(func() map[string]string {
 		"This bot is private. To be let in, give its operator your id: %s":                                                                          "这是私人机器人。如需使用，请把你的 ID 告诉它的运维人员：%s",
 
 		// Delivery.
+		"I cannot act on that just now. If nothing happens soon, try again.": "我暂时无法处理。如果稍后仍没有反应，请重试。",
 		"**From %s** (%s)":           "**来自 %s**（%s）",
 		"I could not deliver %s: %s": "没能送达%s：%s",
 		"my message":                 "我的消息",
