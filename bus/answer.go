@@ -30,7 +30,7 @@ func (d *desk) answer(l *line, in Inbound) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if !own && !(in.quotes(prompt) && d.fromAdmin(in)) {
+		if theirs := own || in.quotes(prompt) && d.fromAdmin(in); !theirs {
 			continue
 		}
 		if seen, err := d.canHaveSeen(in, prompt); !seen {
