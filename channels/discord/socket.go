@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -67,17 +66,8 @@ type socket struct {
 func dial(ctx context.Context, client *http.Client, address string) (_ *socket, err error) {
 	s := new(socket)
 	s.ctx, s.end = context.WithCancelCause(ctx)
-	dialer := wire.Dialer(client)
-	connect := dialer.NetDialContext
-	dialer.NetDialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := connect(ctx, network, address)
-		if err == nil {
-			context.AfterFunc(s.ctx, func() { conn.Close() })
-		}
-		return conn, err
-	}
 	address = strings.TrimRight(address, "/") + "/?v=" + discordgo.APIVersion + "&encoding=json"
-	if s.conn, _, err = dialer.DialContext(ctx, address, nil); err != nil { //nolint:bodyclose // the library has read it into memory
+	if s.conn, _, err = wire.Dial(s.ctx, client, wire.Socket{URL: address}); err != nil {
 		s.end(nil)
 		return nil, err
 	}

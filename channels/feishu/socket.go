@@ -55,6 +55,8 @@ func (c *Channel) listenOnSocket(ctx context.Context, sink channels.Sink) error 
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	s, err := c.dial(ctx)
 	if err != nil {
 		return err
@@ -70,7 +72,7 @@ func (c *Channel) listenOnSocket(ctx context.Context, sink channels.Sink) error 
 	return fmt.Errorf("the long connection broke: %w", group.Wait())
 }
 
-// dial asks for an address, which is good for one connection, and connects to it.
+// dial asks for an address, which is good for one connection, and connects to it until ctx ends.
 func (c *Channel) dial(ctx context.Context) (*socket, error) {
 	var answer struct {
 		Data struct {
@@ -89,9 +91,9 @@ func (c *Channel) dial(ctx context.Context) (*socket, error) {
 	if err != nil || address.Host == "" {
 		return nil, errors.New(discovering + ": the answer holds no address")
 	}
-	conn, response, err := wire.Dialer(c.api.client).DialContext(ctx, answer.Data.URL, nil) //nolint:bodyclose // the dialer has read it
+	conn, upgrade, err := wire.Dial(ctx, c.api.client, wire.Socket{URL: answer.Data.URL})
 	if err != nil {
-		return nil, handshakeError(response, err)
+		return nil, handshakeError(upgrade, err)
 	}
 	conn.SetReadLimit(maxEvent)
 	s := &socket{conn: conn}
@@ -101,14 +103,14 @@ func (c *Channel) dial(ctx context.Context) (*socket, error) {
 	return s, nil
 }
 
-func handshakeError(response *http.Response, err error) error {
-	if response == nil {
-		return fmt.Errorf("open the long connection: %w", wire.WithoutURL(err))
+func handshakeError(response wire.Upgrade, err error) error {
+	if response.Status == 0 {
+		return fmt.Errorf("open the long connection: %w", err)
 	}
 	if response.Header.Get("Handshake-Autherrcode") == tooManyConnections {
 		return wire.After(slowRetry, errors.New("the app has too many long connections: stop the other programs that use its app_id"))
 	}
-	status := cmp.Or(response.Header.Get("Handshake-Status"), strconv.Itoa(response.StatusCode))
+	status := cmp.Or(response.Header.Get("Handshake-Status"), strconv.Itoa(response.Status))
 	if status == "403" {
 		return wire.After(slowRetry, errors.New("the long connection was forbidden: check that the app is an enabled custom app, and that a proxy lets WebSockets through"))
 	}

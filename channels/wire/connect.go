@@ -3,12 +3,9 @@ package wire
 import (
 	"context"
 	"errors"
-	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/gorilla/websocket"
 
 	"github.com/clawgate/clawgate/channels"
 )
@@ -53,21 +50,4 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
-}
-
-// Dialer returns a WebSocket dialer that goes the same way as a client from httpclient.New, proxy included.
-func Dialer(client *http.Client) *websocket.Dialer {
-	transport := client.Transport.(*http.Transport)
-	return &websocket.Dialer{
-		NetDialContext:   transport.DialContext,
-		HandshakeTimeout: 20 * time.Second,
-		Proxy: func(request *http.Request) (*url.URL, error) {
-			proxy, err := transport.Proxy(request)
-			if proxy != nil && proxy.Scheme == "socks5h" { // the same thing, under the one name that this library knows
-				proxy = new(*proxy)
-				proxy.Scheme = "socks5"
-			}
-			return proxy, err
-		},
-	}
 }

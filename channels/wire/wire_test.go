@@ -4,12 +4,18 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/gorilla/websocket"
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
@@ -72,16 +78,16 @@ func TestPersistEndsWithItsContextAndReportsNoShutdown(t *testing.T) {
 	}
 }
 
-func TestDialerTakesTheClientsProxy(t *testing.T) {
-	for proxy, want := range map[string]string{"http://127.0.0.1:1": "http://127.0.0.1:1", "socks5h://127.0.0.1:1": "socks5://127.0.0.1:1"} {
-		client, err := httpclient.New(proxy)
+func TestProxiesGetTheNamesThatTheSocketLibraryKnows(t *testing.T) {
+	for proxy, want := range map[string]string{
+		"http://127.0.0.1:1": "http://127.0.0.1:1", "socks5h://127.0.0.1:1": "socks5://127.0.0.1:1", "https://a:b@127.0.0.1": "http://a:b@127.0.0.1:443",
+	} {
+		given, err := url.Parse(proxy)
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := Dialer(client).Proxy(new(http.Request))
-		kept, _ := client.Transport.(*http.Transport).Proxy(new(http.Request))
-		if err != nil || got.String() != want || kept.String() != proxy {
-			t.Errorf("dials through %v (%v), and the client through %v", got, err, kept)
+		if got := knownAs(*given); got.String() != want {
+			t.Errorf("%s became %s", proxy, got)
 		}
 	}
 }
@@ -147,4 +153,80 @@ func TestFileThatIsGoneIsRefusedByItsName(t *testing.T) {
 	if _, err := OpenFile(bus.File{Name: "report.pdf", Path: path}); !isRefused(err) || !strings.Contains(err.Error(), "report.pdf") || strings.Contains(err.Error(), path) {
 		t.Fatalf("got %v", err)
 	}
+}
+
+// greeter is a WebSocket server that says one word.
+func greeter(t *testing.T) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if conn, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
+			defer conn.Close()
+			_ = conn.WriteMessage(websocket.TextMessage, []byte("hello"))
+		}
+	}))
+	t.Cleanup(server.Close)
+	return "ws://" + server.Listener.Addr().String()
+}
+
+// behind returns a client whose proxy, reached over TLS or not, gives each CONNECT to serve.
+func behind(t *testing.T, secure bool, serve func(conn net.Conn, target string)) *http.Client {
+	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			defer conn.Close()
+			serve(conn, r.Host)
+		}
+	}))
+	if secure {
+		proxy.StartTLS()
+	} else {
+		proxy.Start()
+	}
+	t.Cleanup(proxy.Close)
+	client, err := httpclient.New(proxy.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client.Transport.(*http.Transport).TLSClientConfig = proxy.Client().Transport.(*http.Transport).TLSClientConfig
+	return client
+}
+
+func TestDialTunnelsThroughHTTPAndHTTPSProxies(t *testing.T) {
+	for _, secure := range []bool{false, true} {
+		var tunnels atomic.Int32
+		client := behind(t, secure, func(conn net.Conn, target string) {
+			tunnels.Add(1)
+			if far, err := net.Dial("tcp", target); err == nil {
+				defer far.Close()
+				_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+				go func() { _, _ = io.Copy(far, conn) }()
+				_, _ = io.Copy(conn, far)
+			}
+		})
+		conn, _, err := Dial(t.Context(), client, Socket{URL: greeter(t)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, said, err := conn.ReadMessage(); string(said) != "hello" || tunnels.Load() != 1 {
+			t.Errorf("read %q (%v) through %d tunnels", said, err, tunnels.Load())
+		}
+	}
+}
+
+func TestDialSurvivesAProxysRefusalWithoutAReason(t *testing.T) {
+	client := behind(t, false, func(conn net.Conn, _ string) { _, _ = io.WriteString(conn, "HTTP/1.1 403\r\n\r\n") })
+	if _, _, err := Dial(t.Context(), client, Socket{URL: greeter(t)}); err == nil || !strings.Contains(err.Error(), "proxy") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDialEndsAStalledHandshakeWithItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		web := pipe.Serve(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+		defer web.Close()
+		ctx, cancel := context.WithCancel(t.Context())
+		defer time.AfterFunc(time.Second, cancel).Stop()
+		began, client := time.Now(), &http.Client{Transport: &http.Transport{DialContext: web.Dial, Proxy: http.ProxyURL(nil)}}
+		if _, _, err := Dial(ctx, client, Socket{URL: "ws://127.0.0.1"}); err == nil || time.Since(began) != time.Second {
+			t.Errorf("got %v after %v", err, time.Since(began))
+		}
+	})
 }

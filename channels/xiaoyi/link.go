@@ -2,16 +2,12 @@ package xiaoyi
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/gorilla/websocket"
 
 	"github.com/clawgate/clawgate/channels/wire"
 )
@@ -53,8 +49,15 @@ func (c *Channel) hold(ctx context.Context, l *link, requests chan<- *request, r
 	defer cancel()
 	header := c.credentials()
 	header.Set("X-Agent-Id", c.config.AgentID)
-	conn, status, err := c.dial(ctx, l.url, header)
-	switch {
+	to := wire.Socket{URL: l.url.String(), Header: header}
+	if l.url.Hostname() == backupIP {
+		to.ServerName = serviceHost
+	}
+	conn, answer, err := wire.Dial(ctx, c.client, to)
+	if err != nil && answer.Status != 0 {
+		err = fmt.Errorf("%w (HTTP %d)", err, answer.Status)
+	}
+	switch status := answer.Status; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return wire.After(operatorPause, fmt.Errorf("the credentials were refused (HTTP %d); check ak, sk and agent_id, and this machine's clock", status))
 	case err != nil:
@@ -88,29 +91,4 @@ func (c *Channel) hold(ctx context.Context, l *link, requests chan<- *request, r
 			"and that traffic does not leave through a VPN: %w", l.url.Host, c.scrub(err, header))
 	}
 	return fmt.Errorf("lost the socket to %s; what is sent until it is back may be lost: %w", l.url.Host, c.scrub(err, header))
-}
-
-// dial returns a connection that ends with ctx, and the status of the answer if there was one.
-func (c *Channel) dial(ctx context.Context, address *url.URL, header http.Header) (*websocket.Conn, int, error) {
-	dialer := wire.Dialer(c.client)
-	if address.Hostname() == backupIP {
-		dialer.TLSClientConfig = &tls.Config{ServerName: serviceHost}
-	}
-	connect := dialer.NetDialContext
-	dialer.NetDialContext = func(dialing context.Context, network, address string) (net.Conn, error) {
-		conn, err := connect(dialing, network, address)
-		if err == nil { // by itself, the library would sit out a stalled handshake
-			context.AfterFunc(ctx, func() { conn.Close() })
-		}
-		return conn, err
-	}
-	conn, response, err := dialer.DialContext(ctx, address.String(), header)
-	if response == nil {
-		return conn, 0, err
-	}
-	response.Body.Close()
-	if err != nil {
-		err = fmt.Errorf("%w (HTTP %d)", err, response.StatusCode)
-	}
-	return conn, response.StatusCode, err
 }
