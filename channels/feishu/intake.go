@@ -17,6 +17,8 @@ type intake struct {
 	gaps map[string]*gap // by chat; never changed
 	// unnamed are messages whose senders' names are to be looked up.
 	unnamed chan *message
+	backlog backlog
+	failed  chan struct{} // says that the backlog may have grown
 
 	mu     sync.Mutex
 	latest map[string]chan struct{} // by chat, closed when its latest event is done with
@@ -31,7 +33,10 @@ func (c *Channel) newIntake(ctx context.Context) (*intake, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read where to catch up from: %w", err)
 	}
-	return &intake{Channel: c, bot: bot, gaps: gaps, unnamed: make(chan *message, 64), latest: map[string]chan struct{}{}}, nil
+	return &intake{
+		Channel: c, bot: bot, gaps: gaps, unnamed: make(chan *message, 64), latest: map[string]chan struct{}{},
+		backlog: backlog{chats: map[string][]bus.Inbound{}}, failed: make(chan struct{}, 1),
+	}, nil
 }
 
 // run catches up and looks up names, until ctx ends. Events must be arriving by
@@ -39,6 +44,7 @@ func (c *Channel) newIntake(ctx context.Context) (*intake, error) {
 func (in *intake) run(ctx context.Context, sink channels.Sink) {
 	var catchingUp sync.WaitGroup
 	defer catchingUp.Wait()
+	catchingUp.Go(func() { in.clearBacklog(ctx, sink) })
 	for _, g := range in.gaps {
 		catchingUp.Go(func() { in.catchUp(ctx, sink, g) })
 	}
@@ -55,37 +61,48 @@ func (in *intake) run(ctx context.Context, sink channels.Sink) {
 // enqueue gives an event its place in its chat. The caller must call store,
 // and acknowledge the event only if that succeeds.
 func (in *intake) enqueue(e *event) (store func(context.Context, channels.Sink) error) {
-	chat, done, deadline := e.chat(), make(chan struct{}), time.Now().Add(in.patience)
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	previous := in.latest[chat]
-	in.latest[chat] = done
+	chat, deadline := e.chat(), time.Now().Add(in.patience)
+	await, leave := in.takeTurn(chat)
 
 	return func(ctx context.Context, sink channels.Sink) error {
-		defer in.leave(chat, done)
+		defer leave()
 		patient, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
 		inbound, ok := in.translate(patient, e)
-		if previous != nil {
-			<-previous
-		}
+		await()
 		if !ok {
 			return nil
 		}
-		err := sink.Receive(ctx, []bus.Inbound{inbound})
-		if err != nil && ctx.Err() == nil {
-			in.log.Warn("an event could not be stored, and is left for the platform to offer again", "error", err)
+		err := in.backlog.receive(ctx, sink, chat, inbound)
+		if err != nil {
+			in.log.Warn("an event could not be stored, and is not acknowledged", "error", err)
+			select {
+			case in.failed <- struct{}{}:
+			default:
+			}
 		}
 		return err
 	}
 }
 
-func (in *intake) leave(chat string, done chan struct{}) {
+// takeTurn joins a chat's line. The caller must await its turn, and then leave.
+func (in *intake) takeTurn(chat string) (await, leave func()) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	close(done)
-	if in.latest[chat] == done {
-		delete(in.latest, chat)
+	previous, done := in.latest[chat], make(chan struct{})
+	in.latest[chat] = done
+	await = func() {
+		if previous != nil {
+			<-previous
+		}
+	}
+	return await, func() {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		close(done)
+		if in.latest[chat] == done {
+			delete(in.latest, chat)
+		}
 	}
 }
 

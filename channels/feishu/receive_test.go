@@ -179,3 +179,18 @@ func TestAnyBytesAreAFrameOrAnError(t *testing.T) {
 		}
 	})
 }
+
+func TestMessagesThatCouldNotBeStoredKeepTheirOrderAndNeedNoSecondOffer(t *testing.T) {
+	inBothModes(t, emulator.Options{}, func(t *testing.T, r *rig) {
+		r.start().host.FailStorage(errors.New("disk full"))
+		r.ann.Say("first")
+		r.inGroup.Say("in a chat that says no more")
+		equal(t, r.acks(2), []bool{false, false})
+		r.host.FailStorage(nil)
+		r.hear(r.ann, emulator.Text("second"))
+		if texts := r.texts(1); !slices.Contains(texts[:slices.Index(texts, "second")], "first") {
+			t.Fatalf("stored %q", texts)
+		}
+		equal(t, len(r.texts(3)), 3)
+	})
+}
