@@ -98,7 +98,7 @@ func (in *intake) catchUp(ctx context.Context, sink channels.Sink, g *gap) {
 		events := make([]bus.Inbound, len(missed))
 		for i, m := range missed {
 			patient, cancel := context.WithTimeout(ctx, in.patience)
-			events[i] = in.read(patient, m, g.Direct)
+			events[i], _ = in.read(patient, m, g.Direct) // what it is unsure of is still to be offered again
 			cancel()
 		}
 		if ctx.Err() != nil { // the look-ups were cut short

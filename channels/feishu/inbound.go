@@ -3,6 +3,7 @@ package feishu
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -28,7 +29,8 @@ func (in *intake) readPress(e *event) (bus.Inbound, bool) {
 }
 
 // read translates a person's message. Only a reply or a merged forward needs a call.
-func (in *intake) read(ctx context.Context, m *message, direct bool) bus.Inbound {
+// It is unsure of a message that is overheard only because a look-up failed, and may work later.
+func (in *intake) read(ctx context.Context, m *message, direct bool) (_ bus.Inbound, unsure bool) {
 	in.noteNames(m)
 	said := readContent(m, in.bot)
 	out := bus.Message{ID: bus.MessageID(m.ID), Text: said.text, Attachments: said.files}
@@ -40,13 +42,15 @@ func (in *intake) read(ctx context.Context, m *message, direct bool) bus.Inbound
 		out.Overheard = on(in.config.RequireMention) && !slices.ContainsFunc(m.Mentions, func(at mention) bool { return string(at.ID) == in.bot })
 	}
 	if in.needsQuote(m, out.Overheard) {
-		quote, files := in.quote(ctx, m.Parent)
+		items, mayPass := in.lookUp(ctx, m.Parent)
+		quote, files := in.quote(items, m.Parent)
 		out.Quote, out.Attachments = quote, append(out.Attachments, files...)
 		out.Overheard = out.Overheard && quote.Author != ""
+		unsure = out.Overheard && mayPass
 	}
 	if m.Type == mergedForward && !out.Overheard {
 		out.ForwardedFrom = "another chat"
-		if items := in.lookUp(ctx, m.ID); len(items) > 1 {
+		if items, _ := in.lookUp(ctx, m.ID); len(items) > 1 {
 			out.Text = in.transcript(items, m.ID, 0)
 		}
 	}
@@ -59,7 +63,7 @@ func (in *intake) read(ctx context.Context, m *message, direct bool) bus.Inbound
 	place := placeOf(m.Chat, m.Sender.ID, direct)
 	place.Thread = m.Thread
 	// The event's own id changes when it is offered again.
-	return bus.Inbound{Key: m.ID, Place: place, Sender: in.sender(m.Sender.ID), Message: out, Notes: notesOn(m, direct)}
+	return bus.Inbound{Key: m.ID, Place: place, Sender: in.sender(m.Sender.ID), Message: out, Notes: notesOn(m, direct)}, unsure
 }
 
 func (in *intake) needsQuote(m *message, overheard bool) bool {
@@ -77,9 +81,8 @@ func (in *intake) needsQuote(m *message, overheard bool) bool {
 	return !overheard || !in.authors.Contains(m.Parent) // a reply to the bot addresses it
 }
 
-func (in *intake) quote(ctx context.Context, id string) (*bus.Quote, []bus.Attachment) {
+func (in *intake) quote(items []*message, id string) (*bus.Quote, []bus.Attachment) {
 	quote := &bus.Quote{ID: bus.MessageID(id), Author: unnamed, Text: "[a message that could not be read]"}
-	items := in.lookUp(ctx, id)
 	i := slices.IndexFunc(items, func(m *message) bool { return m.ID == id && !m.Deleted })
 	if i < 0 {
 		return quote, nil
@@ -116,19 +119,21 @@ func withDetails() url.Values {
 	return url.Values{"with_sender_name": {"true"}, "card_msg_content_type": {"user_card_content"}}
 }
 
-// lookUp returns a message and, of a merged forward, all that it holds; or nothing.
-func (in *intake) lookUp(ctx context.Context, id string) []*message {
+// lookUp returns a message and, of a merged forward, all that it holds; or else
+// nothing, and whether the failure may pass.
+func (in *intake) lookUp(ctx context.Context, id string) (_ []*message, mayPass bool) {
 	var found page
 	err := in.api.call(ctx, request{doing: "read a message", method: http.MethodGet, path: messagePath(id), query: withDetails()}, &found)
 	if err != nil {
 		in.log.Debug("going on without a look-up", "error", err)
-		return nil
+		refusal, answered := errors.AsType[*apiError](err)
+		return nil, !answered || refusal.passing()
 	}
 	items := found.messages()
 	for _, m := range items {
 		in.noteNames(m)
 	}
-	return items
+	return items, false
 }
 
 // learnName finds out who sent m, in time for their next message: events carry no

@@ -158,3 +158,12 @@ func TestMessageWithoutATimeHasNone(t *testing.T) {
 	r.texts(1)
 	equal(t, r.host.Events()[0].Message.SentAt, time.Time{})
 }
+
+func TestReplyThatMayBeToTheBotIsLeftForAnotherOfferIfItsLookUpFails(t *testing.T) {
+	inBothModes(t, emulator.Options{Retries: []time.Duration{10 * time.Millisecond}}, func(t *testing.T, r *rig) {
+		question := r.start().send(theGroup, r.part("Which one?"))
+		r.server.Fail("get", 500, 1500, "internal error")
+		m := r.hear(r.inGroup, replying(string(question), emulator.Text("the first"))).Message
+		equal(t, []any{m.Overheard, m.Quote.Text}, []any{false, "Which one?"})
+	})
+}

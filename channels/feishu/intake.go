@@ -2,6 +2,7 @@ package feishu
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -9,6 +10,8 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
 )
+
+var errUnsure = errors.New("cannot tell yet whether a reply is to the bot")
 
 // An intake stores the events of one connection: those of a chat in order, and different chats at once.
 type intake struct {
@@ -68,12 +71,12 @@ func (in *intake) enqueue(e *event) (store func(context.Context, channels.Sink) 
 		defer leave()
 		patient, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
-		inbound, ok := in.translate(patient, e)
+		events, err := in.translate(patient, e)
 		await()
-		if !ok {
-			return nil
+		if len(events) == 0 {
+			return err
 		}
-		err := in.backlog.receive(ctx, sink, chat, inbound)
+		err = in.backlog.receive(ctx, sink, chat, events...)
 		if err != nil {
 			in.log.Warn("an event could not be stored, and is not acknowledged", "error", err)
 			select {
@@ -106,21 +109,26 @@ func (in *intake) takeTurn(chat string) (await, leave func()) {
 	}
 }
 
-// translate is false for an event that asks nothing of the bot. Once ctx ends, it does without what it was waiting for.
-func (in *intake) translate(ctx context.Context, e *event) (bus.Inbound, bool) {
+// translate returns nothing for an event that asks nothing of the bot. Once ctx ends, it does without what it was waiting for.
+func (in *intake) translate(ctx context.Context, e *event) ([]bus.Inbound, error) {
 	switch e.Header.Type {
 	case pressEvent:
-		return in.readPress(e)
+		if press, ok := in.readPress(e); ok {
+			return []bus.Inbound{press}, nil
+		}
 	case messageEvent:
 		m, direct := e.message()
 		if !m.fromPerson() {
 			break
 		}
-		inbound := in.read(ctx, m, direct)
+		inbound, unsure := in.read(ctx, m, direct)
+		if unsure {
+			return nil, errUnsure
+		}
 		if g := in.gaps[m.Chat]; g != nil && !g.await(ctx) {
 			delete(inbound.Notes, chatNote+m.Chat) // or else a crash now would skip the gap
 		}
-		return inbound, true
+		return []bus.Inbound{inbound}, nil
 	}
-	return bus.Inbound{}, false
+	return nil, nil
 }
