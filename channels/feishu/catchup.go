@@ -95,10 +95,10 @@ func (in *intake) catchUp(ctx context.Context, sink channels.Sink, g *gap) {
 		if err != nil || len(missed) == 0 {
 			return classify(err)
 		}
-		events := make([]bus.Inbound, len(missed))
+		events, needsMention := make([]bus.Inbound, len(missed)), on(in.config.RequireMention) || !g.AllTalk
 		for i, m := range missed {
 			patient, cancel := context.WithTimeout(ctx, in.patience)
-			events[i], _ = in.read(patient, m, g.Direct) // what it is unsure of is still to be offered again
+			events[i], _ = in.read(patient, m, g.Direct, needsMention) // what it is unsure of is still to be offered again
 			cancel()
 		}
 		if ctx.Err() != nil { // the look-ups were cut short

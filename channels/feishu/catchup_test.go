@@ -93,3 +93,19 @@ func TestCatchingUpIsQuietWithoutItsScope(t *testing.T) {
 	in := r.start().hear(r.ann, emulator.Text("new"))
 	equal(t, []any{r.host.Up(), len(r.server.Calls("list")), len(in.Notes)}, []any{true, 1, 1})
 }
+
+func TestDroppingRequireMentionDoesNotReviveOldTalk(t *testing.T) {
+	r := parallel(t).start()
+	r.hear(r.inGroup, emulator.Text("@_user_1 before", bot))
+	r.inGroup.Send(unheard("old talk", 0)) // the real sink keeps nothing that is overheard
+	r.halt()
+	r.cfg.RequireMention = new(false)
+	r.start().hear(r.inGroup, emulator.Text("new talk"))
+	for _, e := range r.host.Events() {
+		equal(t, e.Message.Overheard, e.Message.Text == "old talk")
+	}
+	r.halt()
+	r.inGroup.Send(unheard("missed talk", 0))
+	r.start().texts(4)
+	equal(t, r.host.Events()[3].Message.Overheard, false)
+}

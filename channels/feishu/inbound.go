@@ -30,7 +30,7 @@ func (in *intake) readPress(e *event) (bus.Inbound, bool) {
 
 // read translates a person's message. Only a reply or a merged forward needs a call.
 // It is unsure of a message that is overheard only because a look-up failed, and may work later.
-func (in *intake) read(ctx context.Context, m *message, direct bool) (_ bus.Inbound, unsure bool) {
+func (in *intake) read(ctx context.Context, m *message, direct, needsMention bool) (_ bus.Inbound, unsure bool) {
 	in.noteNames(m)
 	said := readContent(m, in.bot)
 	out := bus.Message{ID: bus.MessageID(m.ID), Text: said.text, Attachments: said.files}
@@ -39,7 +39,7 @@ func (in *intake) read(ctx context.Context, m *message, direct bool) (_ bus.Inbo
 	}
 	if !direct {
 		in.authors.Add(m.ID, m.Sender.ID)
-		out.Overheard = on(in.config.RequireMention) && !slices.ContainsFunc(m.Mentions, func(at mention) bool { return string(at.ID) == in.bot })
+		out.Overheard = needsMention && !slices.ContainsFunc(m.Mentions, func(at mention) bool { return string(at.ID) == in.bot })
 	}
 	if in.needsQuote(m, out.Overheard) {
 		items, mayPass := in.lookUp(ctx, m.Parent)
@@ -63,7 +63,7 @@ func (in *intake) read(ctx context.Context, m *message, direct bool) (_ bus.Inbo
 	place := placeOf(m.Chat, m.Sender.ID, direct)
 	place.Thread = m.Thread
 	// The event's own id changes when it is offered again.
-	return bus.Inbound{Key: m.ID, Place: place, Sender: in.sender(m.Sender.ID), Message: out, Notes: notesOn(m, direct)}, unsure
+	return bus.Inbound{Key: m.ID, Place: place, Sender: in.sender(m.Sender.ID), Message: out, Notes: in.notesOn(m, direct)}, unsure
 }
 
 func (in *intake) needsQuote(m *message, overheard bool) bool {

@@ -121,7 +121,7 @@ func (in *intake) translate(ctx context.Context, e *event) ([]bus.Inbound, error
 		if !m.fromPerson() {
 			break
 		}
-		inbound, unsure := in.read(ctx, m, direct)
+		inbound, unsure := in.read(ctx, m, direct, on(in.config.RequireMention))
 		if unsure {
 			return nil, errUnsure
 		}

@@ -17,13 +17,15 @@ type mark struct {
 	id     string // of the chat or topic, from the note's key
 	Millis int64  `json:"at"`
 	Direct bool   `json:"direct,omitempty"`
+	// AllTalk says that the chat needed no mention then. Otherwise its later talk was heard and passed over.
+	AllTalk bool `json:"all_talk,omitempty"`
 	// Chat and Anchors are a topic's. The only way into one is to reply to a message in it.
 	Chat    string   `json:"chat,omitempty"`
 	Anchors []string `json:"anchors,omitempty"`
 }
 
-func notesOn(m *message, direct bool) map[string]string {
-	notes := map[string]string{chatNote + m.Chat: encode(mark{Millis: m.millis(), Direct: direct})}
+func (c *Channel) notesOn(m *message, direct bool) map[string]string {
+	notes := map[string]string{chatNote + m.Chat: encode(mark{Millis: m.millis(), Direct: direct, AllTalk: !on(c.config.RequireMention)})}
 	if m.Thread != "" {
 		anchors := slices.Compact([]string{m.ID, cmp.Or(m.Root, m.ID)})
 		notes[topicNote+m.Thread] = encode(mark{Millis: m.millis(), Chat: m.Chat, Anchors: anchors})
