@@ -87,7 +87,7 @@ func (a *api) do(ctx context.Context, c call) (http.Header, error) {
 	via := &exchange{transport: a.client.Transport}
 	address := a.baseURL + "/" + strings.TrimPrefix(c.endpoint, discordgo.EndpointDiscord)
 	answer, err := a.session.RequestWithLockedBucket(c.method, address, contentType, body, discordgo.NewRatelimiter().LockBucket(""), 0,
-		discordgo.WithContext(ctx), discordgo.WithClient(&http.Client{Transport: via, CheckRedirect: stay}))
+		discordgo.WithContext(ctx), discordgo.WithClient(&http.Client{Transport: via, CheckRedirect: wire.Stay}))
 	if via.header.Get("X-RateLimit-Remaining") == "0" {
 		a.bar(c.doing+c.scope, seconds(via.header.Get("X-RateLimit-Reset-After")))
 	}
@@ -155,9 +155,6 @@ func seconds(s string) time.Duration {
 	n, _ := strconv.ParseFloat(s, 64)
 	return time.Duration(n * float64(time.Second))
 }
-
-// stay refuses redirects, which would turn a POST into a GET that seems to succeed.
-func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // An exchange is the SDK's transport for one call, and keeps what the SDK does not pass on.
 type exchange struct {

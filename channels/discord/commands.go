@@ -78,7 +78,7 @@ func (c *Channel) registerCommands(ctx context.Context) error {
 func canonical(commands []command) []string {
 	encoded := make([]string, len(commands))
 	for i, c := range commands {
-		encoded[i] = toJSON(c)
+		encoded[i] = wire.JSON(c)
 	}
 	slices.Sort(encoded)
 	return encoded

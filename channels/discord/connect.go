@@ -132,7 +132,7 @@ func (r *receiver) payForIdentify(now time.Time) error {
 		paid.Began = idAt(now)
 	}
 	// The stored cursor may name a session of another setup.
-	if err := r.notes.save(ledgerKey, toJSON(paid), cursorKey, toJSON(r.queue.cursor(nil))); err != nil {
+	if err := r.notes.save(ledgerKey, wire.JSON(paid), cursorKey, wire.JSON(r.queue.cursor(nil))); err != nil {
 		return err
 	}
 	r.ledger = paid

@@ -10,6 +10,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/channeltest"
+	"github.com/clawgate/clawgate/channels/wire"
 	emulator "github.com/clawgate/clawgate/internal/emulator/discord"
 	"github.com/clawgate/clawgate/internal/emulator/platform"
 )
@@ -44,7 +45,7 @@ func onLoopback(t testing.TB, sink channels.Sink) (platform.Driver, *Channel) {
 	t.Cleanup(driver.Close)
 	driver.Lenient()
 	var config Config
-	if err := json.Unmarshal([]byte(toJSON(driver.Settings())), &config); err != nil {
+	if err := json.Unmarshal([]byte(wire.JSON(driver.Settings())), &config); err != nil {
 		t.Fatal(err)
 	}
 	host := new(channeltest.Host)

@@ -85,9 +85,3 @@ func storageFault(err error) error {
 	}
 	return fmt.Errorf("cannot store what Discord delivers; check the database and its disk: %w", err)
 }
-
-// toJSON encodes a value that is made of strings and numbers, which cannot fail.
-func toJSON(value any) string {
-	data, _ := json.Marshal(value)
-	return string(data)
-}

@@ -71,7 +71,7 @@ func (r *receiver) load() error {
 // checkpoint stores the cursor unless it is the one that was saved, and returns what now is.
 // Without it, a restart only has more to look through.
 func (r *receiver) checkpoint(saved cursor) cursor {
-	if now := r.queue.cursor(nil); now != saved && r.notes.save(cursorKey, toJSON(now)) == nil {
+	if now := r.queue.cursor(nil); now != saved && r.notes.save(cursorKey, wire.JSON(now)) == nil {
 		return now
 	}
 	return saved
@@ -182,7 +182,7 @@ func (r *receiver) store(ctx context.Context, j *job, read func() (bus.Inbound, 
 		if err != nil || in.Message.Overheard {
 			return err
 		}
-		in.Notes[r.notes.prefix+cursorKey] = toJSON(r.queue.cursor(j))
+		in.Notes[r.notes.prefix+cursorKey] = wire.JSON(r.queue.cursor(j))
 		return storageFault(r.sink.Receive(ctx, []bus.Inbound{in}))
 	})
 }

@@ -142,7 +142,7 @@ func (s *socket) heartbeat() {
 func (s *socket) send(op int, data any) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if err := s.conn.WriteMessage(websocket.TextMessage, []byte(toJSON(map[string]any{"op": op, "d": data}))); err != nil {
+	if err := s.conn.WriteMessage(websocket.TextMessage, []byte(wire.JSON(map[string]any{"op": op, "d": data}))); err != nil {
 		s.end(fmt.Errorf("lost the connection to Discord: %w", err))
 	}
 }

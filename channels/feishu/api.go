@@ -44,8 +44,6 @@ type token struct {
 }
 
 func newAPI(client *http.Client, cfg Config) *api {
-	// A redirect would take the app secret along.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &api{client: client, renewing: make(chan struct{}, 1), sdk: larkcore.Config{
 		BaseUrl: cfg.BaseURL, AppId: cfg.AppID, AppSecret: cfg.AppSecret, AppType: larkcore.AppTypeSelfBuilt,
 		HttpClient: cappedClient{client}, Logger: silence{}, Serializable: compactJSON{},

@@ -24,7 +24,6 @@ import (
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/markup"
 	"github.com/clawgate/clawgate/channels/wire"
-	"github.com/clawgate/clawgate/internal/httpclient"
 )
 
 // A Channel is the bot of one app.
@@ -67,7 +66,7 @@ func New(cfg Config, env channels.Env) (*Channel, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	client, err := httpclient.New(cfg.Proxy)
+	client, err := wire.NewClient(cfg.Proxy)
 	if err != nil {
 		return nil, err
 	}

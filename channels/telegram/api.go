@@ -32,8 +32,6 @@ type api struct {
 }
 
 func newAPI(client *http.Client, cfg Config) *api {
-	// Following a redirect would hand the token to the next host in the Referer.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	baseURL, token := cfg.baseURL(), cfg.token()
 	a := &api{
 		bot:     tgbotapi.BotAPI{Token: token},
@@ -120,10 +118,4 @@ type draining struct{ io.ReadCloser }
 func (d draining) Close() error {
 	_, _ = io.CopyN(io.Discard, d.ReadCloser, 4<<10) // a failure costs only the connection
 	return d.ReadCloser.Close()
-}
-
-// toJSON encodes a parameter that is made of strings and numbers, which cannot fail.
-func toJSON(value any) string {
-	data, _ := json.Marshal(value)
-	return string(data)
 }

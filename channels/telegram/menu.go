@@ -21,7 +21,7 @@ func (c *Channel) publishMenu(ctx context.Context) {
 	for i, command := range c.commands {
 		menu[i] = map[string]string{"command": command.Name, "description": text.Excerpt(cmp.Or(command.Help, command.Name), 255)}
 	}
-	if _, err := c.api.call(ctx, "setMyCommands", params{"commands": toJSON(menu)}); err != nil && ctx.Err() == nil {
+	if _, err := c.api.call(ctx, "setMyCommands", params{"commands": wire.JSON(menu)}); err != nil && ctx.Err() == nil {
 		c.log.Info("could not set the Telegram command menu; typed commands still work", "error", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels/markup"
+	"github.com/clawgate/clawgate/channels/wire"
 )
 
 var entityTypes = [...]string{
@@ -63,7 +64,7 @@ func (f textField) put(p params, text markup.Text) {
 	}
 	p[f.textKey] = shown
 	if len(entities) > 0 {
-		p[f.entitiesKey] = toJSON(entities)
+		p[f.entitiesKey] = wire.JSON(entities)
 	}
 }
 
@@ -95,7 +96,7 @@ func keyboard(buttons []bus.Button) string {
 	}
 	perRow := min(max(rowColumns/(widest+padding), 1), mostPerRow)
 	rows := slices.AppendSeq([][]key{}, slices.Chunk(keys, perRow)) // no buttons must be [], not null
-	return `{"inline_keyboard":` + toJSON(rows) + `}`
+	return `{"inline_keyboard":` + wire.JSON(rows) + `}`
 }
 
 // columns estimates the width of a label, in which CJK and emoji count double.

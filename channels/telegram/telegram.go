@@ -15,7 +15,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/markup"
-	"github.com/clawgate/clawgate/internal/httpclient"
+	"github.com/clawgate/clawgate/channels/wire"
 )
 
 // A Channel is one Telegram bot.
@@ -45,7 +45,7 @@ func New(cfg Config, env channels.Env) (*Channel, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	client, err := httpclient.New(cfg.Proxy)
+	client, err := wire.NewClient(cfg.Proxy)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/markup"
+	"github.com/clawgate/clawgate/channels/wire"
 	emulator "github.com/clawgate/clawgate/internal/emulator/telegram"
 )
 
@@ -144,7 +145,7 @@ func BenchmarkTurn(b *testing.B) {
 	for name, text := range map[string]markup.Text{"short": hello.Text, "long": long} {
 		b.Run(name, func(b *testing.B) {
 			message := `{"message_id":1,"date":1,"from":{"id":1,"is_bot":false,"first_name":"Ada"},` +
-				`"chat":{"id":1,"type":"private","first_name":"Ada"},"text":` + toJSON(text.Plain) + `}`
+				`"chat":{"id":1,"type":"private","first_name":"Ada"},"text":` + wire.JSON(text.Plain) + `}`
 			ids := make(chan int)
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				_, _ = io.Copy(io.Discard, r.Body)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/channels/wire"
 )
 
 // maxUpdate is far more than a message, the one that it quotes and their entities take.
@@ -45,7 +46,7 @@ func (c *Channel) Webhook(sink channels.Sink) http.Handler {
 			http.Error(w, "the update was not stored", http.StatusServiceUnavailable)
 		case len(d.presses) > 0: // Telegram carries out a call that the answer holds
 			w.Header().Set("Content-Type", "application/json")
-			_, _ = io.WriteString(w, toJSON(params{"method": "answerCallbackQuery", "callback_query_id": d.presses[0]})) // the press counts either way
+			_, _ = io.WriteString(w, wire.JSON(params{"method": "answerCallbackQuery", "callback_query_id": d.presses[0]})) // the press counts either way
 		}
 	})
 }

@@ -34,7 +34,7 @@ type Upgrade struct {
 // must end even after an error.
 func Dial(ctx context.Context, client *http.Client, to Socket) (_ *websocket.Conn, answer Upgrade, err error) {
 	transport := client.Transport.(*http.Transport).Clone() // a first request may be setting up the original
-	var proxy *url.URL // known before the dial
+	var proxy *url.URL                                      // known before the dial
 	dialer := websocket.Dialer{
 		HandshakeTimeout: handshakeTimeout,
 		TLSClientConfig:  trusting(transport, to.ServerName),

@@ -1,7 +1,6 @@
 package xiaoyi
 
 import (
-	"encoding/json"
 	"strings"
 	"unicode/utf16"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/markup"
+	"github.com/clawgate/clawgate/channels/wire"
 )
 
 const (
@@ -25,21 +25,15 @@ const (
 // An object is a JSON object on the wire.
 type object = map[string]any
 
-// toJSON encodes a value that is made of strings, numbers and booleans, which cannot fail.
-func toJSON(value any) []byte {
-	data, _ := json.Marshal(value)
-	return data
-}
-
 // signal returns a frame that belongs to no task.
 func (c *Channel) signal(kind string) []byte {
-	return toJSON(object{"msgType": kind, "agentId": c.config.AgentID})
+	return []byte(wire.JSON(object{"msgType": kind, "agentId": c.config.AgentID}))
 }
 
 // response wraps a JSON-RPC result, which Xiaoyi takes only as a string in an envelope.
 func (c *Channel) response(t task, result object) []byte {
-	detail := toJSON(object{"jsonrpc": "2.0", "id": t.Request, "result": result})
-	return toJSON(object{"msgType": "agent_response", "agentId": c.config.AgentID, "sessionId": t.Session, "taskId": t.ID, "msgDetail": string(detail)})
+	detail := wire.JSON(object{"jsonrpc": "2.0", "id": t.Request, "result": result})
+	return []byte(wire.JSON(object{"msgType": "agent_response", "agentId": c.config.AgentID, "sessionId": t.Session, "taskId": t.ID, "msgDetail": detail}))
 }
 
 // status has no message, because the app would keep that on screen.

@@ -1,7 +1,6 @@
 package xiaoyi
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,11 +43,11 @@ func (c *Channel) push(ctx context.Context, pushID string, part channels.Part) e
 	}
 	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
-	body := toJSON(object{"jsonrpc": "2.0", "id": uuid.NewString(), "result": object{
+	body := wire.JSON(object{"jsonrpc": "2.0", "id": uuid.NewString(), "result": object{
 		"id": uuid.NewString(), "apiId": c.config.APIID, "pushId": pushID, "pushText": text.Excerpt(part.Text.Plain, notificationLength-1),
 		"kind": "task", "artifacts": []object{artifact(artifactID(part), markdown(part.Text))}, "status": object{"state": stateCompleted},
 	}})
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.config.baseURL()+pushPath, bytes.NewReader(body))
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.config.baseURL()+pushPath, strings.NewReader(body))
 	if err != nil {
 		return err
 	}

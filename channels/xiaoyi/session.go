@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/clawgate/clawgate/channels/wire"
 )
 
 // taskLife is how long a task is taken to stay open. Xiaoyi's own limit is not
@@ -63,7 +65,7 @@ func (c *Channel) isOpen(t task, ended string) bool {
 }
 
 func (s session) notes(id string) map[string]string {
-	return map[string]string{sessionNote(id): string(toJSON(s))}
+	return map[string]string{sessionNote(id): wire.JSON(s)}
 }
 
 // hushes reports whether a message that was queued then is the notice of a cancel or a clear.

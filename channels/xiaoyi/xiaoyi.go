@@ -23,7 +23,6 @@ import (
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/markup"
 	"github.com/clawgate/clawgate/channels/wire"
-	"github.com/clawgate/clawgate/internal/httpclient"
 	"github.com/clawgate/clawgate/internal/secret"
 )
 
@@ -59,12 +58,10 @@ func New(cfg Config, env channels.Env) (*Channel, error) {
 		return nil, err
 	}
 	cfg = cfg.trimmed()
-	client, err := httpclient.New(cfg.Proxy)
+	client, err := wire.NewClient(cfg.Proxy)
 	if err != nil {
 		return nil, err
 	}
-	// Following a redirect would hand the signature to the next host.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c := &Channel{config: cfg, log: env.Log, notebook: env.Notebook, client: client, files: newGuard(client, cfg.BaseURL), ended: map[string]string{}}
 	for i, address := range cfg.linkURLs() {
 		c.links = append(c.links, newLink(i, address))
