@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/store"
@@ -78,6 +79,7 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 
 func (t *turn) scope() tools.Scope {
 	scope := tools.Scope{Workspace: t.workspace(), WorkDir: t.workDir(), Spool: t.Spool, Channels: t.Channels, OpenChats: t.OpenChats}
+	scope.Conversation = int64(t.Conversation.ID)
 	scope.Chat = tools.Chat{Channel: t.Conversation.Chat.Channel, ID: t.Conversation.Chat.Address}
 	if owner := t.Owner(); owner.Chat != "" {
 		scope.OpenChats = append(slices.Clip(scope.OpenChats), tools.Chat{Channel: owner.Channel, ID: owner.Chat})
@@ -122,7 +124,12 @@ func (t *turn) effects(result tools.Result, open []store.Call) bus.Change {
 		finish(&change, store.Step{Role: store.RoleAssistant, Text: result.Text})
 		return change
 	}
-	change := bus.Change{Steps: []store.Step{open[0].Result(result.Text, result.Failed)}, WorkDir: result.WorkDir}
+	change := bus.Change{Context: store.Context{WorkDir: result.WorkDir, HasRefs: result.Whole != ""}}
+	if result.Whole != "" {
+		change.Reference = &store.Reference{TaskID: t.Task.ID, Seq: len(t.Steps), Source: open[0].Name, Content: result.Whole, Length: utf8.RuneCountInString(result.Whole)}
+		result.Text = preview(*change.Reference)
+	}
+	change.Steps = []store.Step{open[0].Result(result.Text, result.Failed)}
 	if m := result.Message; m != nil {
 		change.Send = []bus.Outbound{{Kind: store.OutboundMessage, Text: t.Mask.Hide(m.Text), Chat: bus.Chat{Channel: m.To.Channel, Address: m.To.ID}}}
 	}

@@ -23,9 +23,13 @@ import (
 // Config sets up an [Agent].
 type Config struct {
 	Name string
-	// Model may be nil; then every turn ends with a notice that says so.
-	Model *llm.Client
-	Tools *tools.Registry
+	// Models are those that a conversation can use, and Model names the default.
+	// Without any, every turn ends with a notice that says so.
+	Models map[string]*llm.Client
+	Model  string
+	// Auxiliary writes recaps.
+	Auxiliary *llm.Client
+	Tools     *tools.Registry
 	// ToolsOn replaces Tools for the turns of some channels.
 	ToolsOn map[string]*tools.Registry
 	// MaxIterations bounds the model calls of a turn, apart from the closing one.
@@ -48,59 +52,75 @@ type Agent struct {
 	log     *slog.Logger
 }
 
-// A kit is some tools, and how they are offered to the model.
-type kit struct {
-	registry *tools.Registry
-	offer    *llm.Toolset
-}
-
-func kitOf(registry *tools.Registry) kit {
-	var specs []llm.ToolSpec
-	for _, tool := range registry.Offered() {
-		specs = append(specs, llm.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema()})
-	}
-	return kit{registry, llm.NewToolset(specs)}
-}
-
 // New returns an agent that reads past turns from s.
 func New(s *store.Store, config Config, log *slog.Logger) *Agent {
-	a := &Agent{Config: config, kit: kitOf(config.Tools), kits: map[string]kit{}, log: log}
+	references := referenceTool(s)
+	a := &Agent{Config: config, kit: newKit(config.Tools, references), kits: map[string]kit{}, log: log}
 	for channel, registry := range config.ToolsOn {
-		a.kits[channel] = kitOf(registry)
+		a.kits[channel] = newKit(registry, references)
 	}
-	a.history = newHistory(s, config.Mask, a.room())
+	a.history = newHistory(s, config.Mask, a.roomIn(config.Models[config.Model]))
 	return a
 }
 
 func (a *Agent) say(phrase string, args ...any) string { return a.Language.Say(phrase, args...) }
+
+// modelOf returns a conversation's model, or nil if there is none at all.
+func (a *Agent) modelOf(c *store.Conversation) *llm.Client {
+	return cmp.Or(a.Models[c.Model], a.Models[a.Model])
+}
 
 // A turn is an agent at work on one run.
 type turn struct {
 	*Agent
 	*bus.Run
 	kit
+	model *llm.Client
 	// room is how many tokens of messages a prompt may hold. It shrinks if the provider disagrees.
-	room         int
+	room int
+	// used is the size in tokens of the last prompt with its reply, and past the turns in it.
+	used         int
+	past         []pastTurn
 	toldFallback bool
 }
 
-// Work is the react loop, and the bus's [bus.Worker].
+// Work is the bus's [bus.Worker].
 func (a *Agent) Work(ctx context.Context, run *bus.Run) error {
-	t := &turn{Agent: a, Run: run, kit: cmp.Or(a.kits[run.Conversation.Chat.Channel], a.kit), room: a.room()}
+	t := &turn{Agent: a, Run: run, kit: cmp.Or(a.kits[run.Conversation.Chat.Channel], a.kit), model: a.modelOf(&run.Conversation)}
+	t.room = a.roomIn(t.model)
+	switch run.Task.Kind {
+	case store.TaskRecap:
+		return t.recapInBackground(ctx)
+	case store.TaskCompact:
+		return t.compact(ctx)
+	}
+	if len(run.Steps) == 0 {
+		if err := t.makeRoom(ctx); err != nil {
+			return err
+		}
+	}
+	return t.react(ctx)
+}
+
+// react is the loop. Committing a pause or an end also ends ctx.
+func (t *turn) react(ctx context.Context) error {
 	for ctx.Err() == nil {
 		step := t.think
-		if len(store.OpenCalls(run.Steps)) > 0 {
+		if len(store.OpenCalls(t.Steps)) > 0 {
 			step = t.act
 		}
 		change, err := step(ctx)
 		if err != nil {
 			return err
 		}
-		if err := run.Commit(change); err != nil {
+		if change.End != "" {
+			t.tidy(&change)
+		}
+		if err := t.Commit(change); err != nil {
 			return err
 		}
 		if change.End != "" {
-			a.history.add(store.Turn{Task: run.Task, Steps: run.Steps})
+			t.history.add(store.Turn{Task: t.Task, Steps: t.Steps})
 		}
 	}
 	return nil

@@ -2,6 +2,8 @@ package agent
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/bus"
@@ -12,11 +14,53 @@ import (
 
 // Commands returns the agent's chat commands.
 func (a *Agent) Commands() []bus.Command {
-	return []bus.Command{{
-		CommandInfo: bus.CommandInfo{Name: "policy", Usage: "[NAME]", Help: a.say("Show or change what needs approval")},
-		Run:         a.changePolicy,
-		Status:      a.status,
-	}}
+	info := func(name, usage, help string) bus.CommandInfo {
+		return bus.CommandInfo{Name: name, Usage: usage, Help: help}
+	}
+	return []bus.Command{
+		{CommandInfo: info("policy", "[NAME]", a.say("Show or change what needs approval")), Run: a.changePolicy, Status: a.status},
+		{CommandInfo: info("model", "[NAME]", a.say("Show or change the model")), Run: a.changeModel},
+		{CommandInfo: info("context", "", a.say("Show how full the context is")), Run: a.showContext},
+		{CommandInfo: info("compact", "", a.say("Summarise the conversation, to make room")), Run: func(call *bus.Invocation) (string, error) {
+			return "", call.Queue(store.TaskCompact)
+		}},
+	}
+}
+
+func (a *Agent) changeModel(call *bus.Invocation) (string, error) {
+	names := slices.Sorted(maps.Keys(a.Models))
+	i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, call.Args) })
+	switch {
+	case i < 0:
+		return a.say("The model here is %s. An admin can choose with `/model NAME` among: %s.", a.modelName(call), text.Literal(strings.Join(names, ", "))), nil
+	case !call.ByAdmin:
+		return a.say("Only an admin can change the model."), nil
+	}
+	call.Conversation.Model = names[i]
+	return a.say("From the next turn, the model here is %s.", a.modelName(call)), call.Save()
+}
+
+func (a *Agent) modelName(call *bus.Invocation) string {
+	if model := a.modelOf(call.Conversation); model != nil {
+		return text.Literal(model.Name())
+	}
+	return a.say("none")
+}
+
+func (a *Agent) showContext(call *bus.Invocation) (string, error) {
+	model := a.modelOf(call.Conversation)
+	if model == nil {
+		return text.Literal(a.say(errNoModel.Error())), nil
+	}
+	room := a.roomIn(model)
+	r, err := a.recall(*call.Conversation, room)
+	used := model.Budget() - room + r.tokens()
+	reply := a.say("The next prompt would take about %d of %d tokens (%d%%). Turns in it: %d, of which %d in full.",
+		used, model.Budget(), used*100/model.Budget(), len(r.past), intact(r.past, call.Conversation.FoldedTo))
+	if r.recap != nil {
+		reply += "\n" + a.say("A recap stands for older ones.")
+	}
+	return reply, err
 }
 
 // policyOf returns the policy for a requester's calls in a conversation.
@@ -60,9 +104,5 @@ func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
 }
 
 func (a *Agent) status(call *bus.Invocation) []string {
-	model := a.say("none")
-	if a.Model != nil {
-		model = a.Model.Name()
-	}
-	return []string{a.say("Model: %s", text.Literal(model)), a.say("Policy: %s", policyOf(call.Conversation, call.ByAdmin))}
+	return []string{a.say("Model: %s", a.modelName(call)), a.say("Policy: %s", policyOf(call.Conversation, call.ByAdmin))}
 }

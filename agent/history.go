@@ -99,7 +99,7 @@ func (h *history) extend(t transcript, turns ...store.Turn) transcript {
 // the model neither forgets the request nor takes it up again unasked.
 func (h *history) told(turn store.Turn) []store.Step {
 	task, steps := turn.Task, slices.Clip(turn.Steps)
-	if task.State == store.TaskCompleted || task.Lease == 0 {
+	if task.State == store.TaskCompleted || task.Lease == 0 || task.Kind != store.TaskTurn {
 		return steps
 	}
 	if n := len(steps); n > 0 && steps[n-1].Role == store.RoleAssistant && steps[n-1].Detail.Failed {

@@ -30,12 +30,12 @@ func systemMessage() llm.Message {
 	return llm.Message{Role: llm.System, Text: strings.TrimSpace(systemPrompt)}
 }
 
-// room returns how many tokens of a prompt are left for the conversation.
-func (a *Agent) room() int {
-	if a.Model == nil {
+// roomIn returns how many tokens of a model's prompt are left for the conversation.
+func (a *Agent) roomIn(model *llm.Client) int {
+	if model == nil {
 		return 0
 	}
-	return a.Model.Budget() - llm.EstimateTokens(systemMessage()) - a.kit.offer.Tokens()
+	return model.Budget() - llm.EstimateTokens(systemMessage()) - a.kit.offerWithRefs.Tokens()
 }
 
 // An entry is a step as it goes into a prompt. Its pictures are read only when it is sent.
@@ -43,12 +43,23 @@ type entry struct {
 	llm.Message
 	images []string
 	tokens int
+	// ref names the stored result of a tool, and cut says that Text is only a part of it.
+	ref string
+	cut bool
 }
 
 func newEntry(m llm.Message, images []string) entry {
 	weighed := m
 	weighed.Images = make([]llm.Image, len(images))
-	return entry{m, images, llm.EstimateTokens(weighed)}
+	return entry{Message: m, images: images, tokens: llm.EstimateTokens(weighed)}
+}
+
+// cutTo returns a tool's entry with only so many characters of its result, and a pointer to the rest.
+func (e entry) cutTo(keep int) entry {
+	e.Text = text.Head(e.Text, keep) + "\n[Cut to fit the context window. All of it is in " + e.ref + ".]"
+	cut := newEntry(e.Message, e.images)
+	cut.ref, cut.cut = e.ref, true
+	return cut
 }
 
 func entriesOf(steps []store.Step) []entry {
@@ -59,7 +70,9 @@ func entriesOf(steps []store.Step) []entry {
 		for _, call := range d.Calls {
 			m.Calls = append(m.Calls, llm.Call(call))
 		}
-		entries[i] = newEntry(m, d.Images)
+		if entries[i] = newEntry(m, d.Images); step.Role == store.RoleTool {
+			entries[i].ref = referenceID(step.TaskID, step.Seq)
+		}
 	}
 	return entries
 }
@@ -121,10 +134,9 @@ func shorten(entries []entry, room int) []entry {
 		}
 		// Keep the share that fits, less some for the note. The start may be denser than the rest, so check again.
 		for keep := length; excess > 0 && keep > stubLength; {
-			tokens, cut := entries[i].tokens, e.Message
+			tokens := entries[i].tokens
 			keep = max(stubLength, keep*(tokens-excess)/tokens-stubLength)
-			cut.Text = fmt.Sprintf("%s\n[Cut to fit the context window: %d of %d characters are shown.]", text.Head(e.Text, keep), keep, length)
-			entries[i] = newEntry(cut, e.images)
+			entries[i] = e.cutTo(keep)
 			excess -= tokens - entries[i].tokens
 		}
 	}
@@ -147,13 +159,9 @@ func abridge(entries []entry, room int) []entry {
 	return ends
 }
 
-// messages lays a prompt out for the model.
-func (t *turn) messages(p prompt) []llm.Message {
-	count := 1 + len(p.current)
-	for _, turn := range p.past {
-		count += len(turn.entries)
-	}
-	messages := append(make([]llm.Message, 0, count), systemMessage())
+// messages lays a prompt out for the model, and reports whether it has cut any result.
+func (t *turn) messages(recap []entry, p prompt) (messages []llm.Message, cuts bool) {
+	messages = append(make([]llm.Message, 0, 2+messagesIn(p.past)+len(p.current)), systemMessage())
 	add := func(entries []entry, recent bool) {
 		for _, e := range entries {
 			for _, path := range e.images {
@@ -164,15 +172,16 @@ func (t *turn) messages(p prompt) []llm.Message {
 					e.Images = append(e.Images, *image)
 				}
 			}
-			messages = append(messages, e.Message)
+			messages, cuts = append(messages, e.Message), cuts || e.cut
 		}
 	}
+	add(recap, false)
 	for i, turn := range p.past {
 		add(turn.entries, len(p.past)-i < imageTurns)
 	}
 	add(p.current, true)
 	renameRepeatedCalls(messages)
-	return messages
+	return messages, cuts
 }
 
 // renameRepeatedCalls makes call ids unique, as providers demand. A paused turn is

@@ -26,18 +26,18 @@ var errNoModel = errors.New(locale.Phrase("no model is set up yet. The operator 
 // stored with the reply: until then they are still queued, and nothing is lost.
 func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	var change bus.Change
-	toolset, closing := t.offer, t.iterations() >= t.MaxIterations
+	closing := t.iterations() >= t.MaxIterations
 	if closing {
-		toolset, change.Steps = nil, []store.Step{{Role: store.RoleUser, Text: strings.TrimSpace(closingPrompt)}}
+		change.Steps = []store.Step{{Role: store.RoleUser, Text: strings.TrimSpace(closingPrompt)}}
 	} else {
 		change.Steps, change.Joined = t.readMessages(ctx), t.Steering
 	}
-	past, err := t.history.of(t.Conversation)
+	past, err := t.recall(t.Conversation, t.room)
 	if err != nil {
 		return change, err
 	}
 
-	reply, err := t.complete(ctx, past, toolset, &change)
+	reply, err := t.complete(ctx, past, closing, &change)
 	if ctx.Err() != nil { // stopped, or shutting down
 		return bus.Change{Usage: change.Usage}, nil
 	}
@@ -75,33 +75,47 @@ func visible(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.C
 
 // complete asks the model to go on from the stored steps and those in change,
 // and adds to change what that used and how much history it left out.
-func (t *turn) complete(ctx context.Context, past []pastTurn, toolset *llm.Toolset, change *bus.Change) (llm.Reply, error) {
-	if t.Model == nil {
+func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus.Change) (llm.Reply, error) {
+	if t.model == nil {
 		return llm.Reply{}, errNoModel
 	}
 	current := entriesOf(slices.Concat(t.Steps, change.Steps))
 	for retries := overflowRetries; ; retries-- {
-		p := fit(past, current, t.room)
-		t.Publish(bus.Event{Kind: bus.ReplyStarted})
-		reply, err := t.Model.Complete(ctx, llm.Request{
-			Messages: t.messages(p), Tools: toolset, OnDelta: t.publisher(),
-			CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10),
-		})
-		for _, attempt := range reply.Attempts {
-			change.Usage = append(change.Usage, store.Usage{
-				Agent: t.Name, Purpose: "loop", Model: attempt.Model, Status: attempt.Status,
-				InputTokens: attempt.InputTokens, OutputTokens: attempt.OutputTokens, CachedTokens: attempt.CachedTokens,
-				Estimated: attempt.Estimated, DurationMS: attempt.Duration.Milliseconds(),
-			})
+		if tokensOf(r.recap) > t.room/2 { // the window has turned out to be smaller than it was said to be
+			r.recap = nil
 		}
+		p := fit(r.past, current, t.room-tokensOf(r.recap))
+		messages, cuts := t.messages(r.recap, p)
+		request := llm.Request{Messages: messages, Tools: t.offer, OnDelta: t.publisher(), CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10)}
+		if closing {
+			request.Tools = nil
+		} else if cuts || t.Conversation.HasRefs {
+			request.Tools = t.offerWithRefs
+		}
+		t.Publish(bus.Event{Kind: bus.ReplyStarted})
+		reply, err := t.model.Complete(ctx, request)
+		change.Usage = append(change.Usage, t.usage(reply, "loop")...)
 		if err == nil { // history is given up only for a prompt that has worked
-			change.HistoryFrom = p.historyFrom
+			last := reply.Attempts[len(reply.Attempts)-1]
+			t.used, t.past = last.InputTokens+last.OutputTokens, p.past
+			change.Context = store.Context{HistoryFrom: max(r.from, p.historyFrom), HasRefs: cuts}
 		}
 		if !errors.Is(err, llm.ErrContextOverflow) || retries == 0 {
 			return reply, err
 		}
-		t.room = p.tokens / 2
+		t.room = (p.tokens + tokensOf(r.recap)) / 2
 	}
+}
+
+func (t *turn) usage(reply llm.Reply, purpose string) (calls []store.Usage) {
+	for _, attempt := range reply.Attempts {
+		calls = append(calls, store.Usage{
+			Agent: t.Name, Purpose: purpose, Model: attempt.Model, Status: attempt.Status,
+			InputTokens: attempt.InputTokens, OutputTokens: attempt.OutputTokens, CachedTokens: attempt.CachedTokens,
+			Estimated: attempt.Estimated, DurationMS: attempt.Duration.Milliseconds(),
+		})
+	}
+	return calls
 }
 
 // publisher returns a function that passes on the deltas of one call, with secrets masked even across them.

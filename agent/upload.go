@@ -50,7 +50,7 @@ func (t *turn) saveUploads(ctx context.Context, attachments []store.Attachment, 
 		note := fmt.Sprintf("[Attached, %d bytes: %s]", size, filepath.Join(t.workspace(), relative))
 		switch {
 		case !strings.HasPrefix(attachment.MediaType, "image/"):
-		case t.Model == nil || !t.Model.Vision():
+		case t.model == nil || !t.model.Vision():
 			note += "\n[You cannot see pictures with this model. Tell the sender so.]"
 		case len(images) == maxImages || t.image(relative) == nil:
 			note += fmt.Sprintf("\n[This picture is not shown to you: only %d a message are, as PNG, JPEG, WebP or GIF of up to 10 MB.]", maxImages)

@@ -33,8 +33,10 @@ func (d *desk) answer(l *line, in Inbound) (bool, error) {
 		if theirs := own || in.quotes(prompt) && d.fromAdmin(in); !theirs {
 			continue
 		}
-		if seen, err := d.canHaveSeen(in, prompt); !seen {
+		if seen, err := d.canHaveSeen(in, prompt); err != nil {
 			return false, err
+		} else if !seen {
+			continue
 		}
 		in.Message.Text = chosen(p.Options, in.Message.Text)
 		return true, d.recordAnswer(p, in)

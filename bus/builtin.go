@@ -100,7 +100,7 @@ func (call *Invocation) cancel(tasks []*store.Task) error {
 	return nil
 }
 
-// startOver is /new. An admin's choice of policy carries over.
+// startOver is /new. An admin's choices of policy and model carry over.
 func startOver(call *Invocation) (string, error) {
 	tasks, others, err := call.openTasks()
 	if err != nil || others {
@@ -114,7 +114,7 @@ func startOver(call *Invocation) (string, error) {
 	if err := call.Save(); err != nil {
 		return "", err
 	}
-	_, err = call.desk.open(&store.Conversation{Chat: old.Chat, Thread: old.Thread, Policy: old.Policy})
+	_, err = call.desk.open(&store.Conversation{Chat: old.Chat, Thread: old.Thread, Policy: old.Policy, Model: old.Model})
 	return call.desk.say("This is a new conversation. Your files are still here."), err
 }
 

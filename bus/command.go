@@ -41,6 +41,12 @@ type Invocation struct {
 // Save stores changes to the conversation. They hold from a running task's next step.
 func (call *Invocation) Save() error { return call.desk.tx.SaveConversation(call.Conversation) }
 
+// Queue makes the command a task of some kind, which takes its turn in the conversation.
+func (call *Invocation) Queue(kind store.TaskKind) error {
+	in := call.in
+	return call.desk.add(call.line, &store.Task{Kind: kind, Requester: in.Person(), RequesterName: in.Sender.Name, Input: in.Message})
+}
+
 // Register adds chat commands.
 func (b *Bus) Register(commands ...Command) { b.commands = append(b.commands, commands...) }
 

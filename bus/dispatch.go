@@ -26,7 +26,11 @@ func (d *desk) dispatch() error {
 			}
 		}
 		if task := d.next(l); task != nil {
-			d.slots.want(store.Backlog{ConversationID: l.ID, Requester: task.Requester})
+			ready := store.Backlog{ConversationID: l.ID, Requester: task.Requester}
+			if l.About != 0 {
+				ready.Requester = background
+			}
+			d.slots.want(ready)
 		}
 	}
 	for {
@@ -84,6 +88,7 @@ func (d *desk) claim(l *line, task *store.Task, run *Run) error {
 		return err
 	}
 	run.bus, run.port, run.view = d.Bus, d.ports[l.Chat.Channel], l.viewOf(task)
+	run.silent = l.About != 0
 	run.source = Source{Task: task.ID, Chat: l.Chat, Thread: l.Thread, ReplyTo: task.Input.ID}
 	d.tx.OnCommit(func() {
 		ctx, cancel := context.WithCancel(d.lifetime)

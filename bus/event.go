@@ -47,7 +47,7 @@ func (r *Run) Publish(event Event) {
 }
 
 func (r *Run) publish(event Event) {
-	if !r.ended {
+	if !r.ended && !r.silent {
 		event.Source = r.source
 		r.port.Observe(event)
 	}

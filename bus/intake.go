@@ -73,10 +73,11 @@ func (d *desk) accept(in Inbound) error {
 }
 
 func (d *desk) enqueue(l *line, in Inbound, heldUntil store.Instant) error {
-	task := &store.Task{
-		ConversationID: l.ID, Requester: in.Person(), RequesterName: in.Sender.Name,
-		Input: in.Message, State: store.TaskQueued, HeldUntil: heldUntil,
-	}
+	return d.add(l, &store.Task{Requester: in.Person(), RequesterName: in.Sender.Name, Input: in.Message, HeldUntil: heldUntil})
+}
+
+func (d *desk) add(l *line, task *store.Task) error {
+	task.ConversationID, task.State = l.ID, store.TaskQueued
 	l.tasks = append(l.tasks, task)
 	return d.tx.AddTask(task)
 }

@@ -70,9 +70,8 @@ func (call *Invocation) joinLink(request *store.LinkRequest) error {
 
 func (call *Invocation) confirmLink(request *store.LinkRequest) (string, error) {
 	d, person := call.desk, call.in.Person()
-	other := request.Asker
 	if person == request.Asker {
-		request.AskerAgrees, other = true, request.Joiner
+		request.AskerAgrees = true
 	} else {
 		request.JoinerAgrees = true
 	}
@@ -83,13 +82,33 @@ func (call *Invocation) confirmLink(request *store.LinkRequest) (string, error) 
 	if err := d.tx.SaveLinkRequest(request); err != nil {
 		return "", err
 	}
-	if err := d.tx.Link(person, other); err != nil {
-		return "", err
+	return "", d.link(request.Asker, request.Joiner)
+}
+
+// link joins two circles, and tells every account in them whom it has gained.
+func (d *desk) link(a, b PersonID) error {
+	var circles [2][]PersonID
+	for i, person := range []PersonID{a, b} {
+		linked, err := d.tx.Linked(person)
+		if err != nil {
+			return err
+		}
+		circles[i] = slices.Concat(linked, []PersonID{person})
 	}
-	linked := func(with PersonID) string {
-		return d.say("This account is now linked with `%s`. /pending shows here what waits for either, and /unlink undoes the link.", with)
+	if slices.Contains(circles[0], b) {
+		circles = [2][]PersonID{{a}, {b}}
 	}
-	return linked(other), d.write(other, Outbound{Kind: store.OutboundNotice, Text: linked(person)})
+	for i, circle := range circles {
+		for _, person := range circle {
+			for _, gained := range circles[1-i] {
+				notice := d.say("This account is now linked with `%s`. /pending shows here what waits for either, and /unlink undoes the link.", gained)
+				if err := d.write(person, Outbound{Kind: store.OutboundNotice, Text: notice}); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return d.tx.Link(a, b)
 }
 
 func unlink(call *Invocation) (string, error) {

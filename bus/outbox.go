@@ -77,16 +77,46 @@ func (x Outbox) Postpone(ctx context.Context, o *Outbound, until time.Time, caus
 	return x.save(ctx, o, nil)
 }
 
-// Park sets a message aside until its chat next writes.
+// Park sets a message aside until its chat next writes. One that a person sent
+// from another chat fails instead, so that they hear of it.
 func (x Outbox) Park(ctx context.Context, o *Outbound, cause error) error {
+	switch from, err := x.sender(x.bus.store.Reader, o); {
+	case err != nil:
+		return err
+	case from != nil:
+		return x.Fail(ctx, o, cause)
+	}
 	o.State, o.Error = store.OutboundParked, cause.Error()
 	return x.save(ctx, o, nil)
+}
+
+// sender returns the conversation from which a person had a message sent to another chat, or nil.
+func (x Outbox) sender(r store.Reader, o *Outbound) (*store.Conversation, error) {
+	if o.Kind != store.OutboundMessage {
+		return nil, nil
+	}
+	from, err := r.ConversationOf(o.TaskID)
+	if from == nil || from.ChatID == o.ChatID {
+		return nil, err
+	}
+	if _, device := x.bus.config.Devices[from.Chat.Channel]; device {
+		return nil, nil
+	}
+	return from, nil
 }
 
 // Fail gives a message up. If it was the agent's, the chat is told why it is missing.
 func (x Outbox) Fail(ctx context.Context, o *Outbound, cause error) error {
 	o.State, o.Error = store.OutboundFailed, cause.Error()
 	return x.save(ctx, o, func(d *desk) error {
+		why := text.Literal(text.Excerpt(o.Error, 200))
+		switch from, err := x.sender(d.tx.Reader, o); {
+		case err != nil:
+			return err
+		case from != nil:
+			notice := d.say("I could not deliver my message to %s: %s", text.Literal(o.Chat.Channel+":"+o.Chat.Address), why)
+			return d.post(from.Chat, from.Thread, Outbound{Kind: store.OutboundFailure, Text: notice})
+		}
 		what := d.say("my message")
 		switch o.Kind {
 		case store.OutboundNotice, store.OutboundFailure, store.OutboundOutcome:
@@ -94,7 +124,7 @@ func (x Outbox) Fail(ctx context.Context, o *Outbound, cause error) error {
 		case store.OutboundFile:
 			what = d.say("the file %s", text.Literal(o.File.Name))
 		}
-		notice := d.say("I could not deliver %s: %s", what, text.Literal(text.Excerpt(o.Error, 200)))
+		notice := d.say("I could not deliver %s: %s", what, why)
 		err := d.post(o.Chat, o.Thread, Outbound{Kind: store.OutboundFailure, Text: notice, ReplyTo: o.ReplyTo})
 		if err != nil || o.Kind != store.OutboundQuestion {
 			return err

@@ -41,6 +41,9 @@ func (d *desk) write(person PersonID, o Outbound) error {
 // tell queues an outbound on behalf of a task. It goes to the chat that o names
 // or else to the task's own, and says where it is from if that is not plain.
 func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
+	if l.About != 0 { // nobody waits for background work
+		return nil
+	}
 	o.TaskID = task.ID
 	to := d.destination(l, o)
 	if to.Channel == l.Chat.Channel && to.Chat == l.Chat.Address {

@@ -1,5 +1,7 @@
 package store
 
+import "cmp"
+
 // A ConversationID names a [Conversation].
 type ConversationID int64
 
@@ -12,15 +14,37 @@ type Conversation struct {
 	Policy string
 	// Cautious says that a member asked for every call to be approved.
 	Cautious bool
-	// WorkDir is the working directory, or empty for the workspace.
-	WorkDir string
-	// HistoryFrom is the position of the last turn that no longer fits in a prompt.
-	HistoryFrom         int
+	// Model names the entry that an admin chose, or is empty for the default.
+	Model string
+	Context
+	// Recapped is the position up to which there are recaps.
+	Recapped int
+	// WarnedAt is the share of the context, in percent, of which the chat has been warned.
+	WarnedAt int
+	// About marks a conversation that holds only background work, and names the one that it is for.
+	About               ConversationID
 	CreatedAt, ClosedAt Instant
 
 	// Turns is the position of the task that ended last.
 	Turns int  `gorm:"->"`
 	Chat  Chat `gorm:"-"`
+}
+
+// A Context is what turns leave behind in their conversation for the next.
+type Context struct {
+	// WorkDir is the working directory, or empty for the workspace.
+	WorkDir string
+	// HistoryFrom is the position of the last turn that prompts leave out, and FoldedTo of the last that they shorten.
+	HistoryFrom, FoldedTo int
+	// HasRefs says that a prompt has named a reference.
+	HasRefs bool
+}
+
+// Advance takes over what is not zero in next, and reports whether that changed anything. Positions never go back.
+func (c *Context) Advance(next Context) bool {
+	before := *c
+	*c = Context{cmp.Or(next.WorkDir, c.WorkDir), max(next.HistoryFrom, c.HistoryFrom), max(next.FoldedTo, c.FoldedTo), next.HasRefs || c.HasRefs}
+	return *c != before
 }
 
 func (c *Conversation) setChat(chat Chat) { c.Chat = chat }
@@ -40,6 +64,16 @@ func (r Reader) CurrentConversation(channel, address, thread string) (*Conversat
 		channel, address, thread))
 }
 
+// ConversationOf returns the conversation of a task, or nil.
+func (r Reader) ConversationOf(task TaskID) (*Conversation, error) {
+	return first(withChats[Conversation](r, selectConversation+`WHERE c.id = (SELECT conversation_id FROM tasks WHERE id = ?)`, task))
+}
+
+// BackgroundOf returns the conversation that holds another's background work, or nil.
+func (r Reader) BackgroundOf(id ConversationID) (*Conversation, error) {
+	return first(withChats[Conversation](r, selectConversation+`WHERE c.about <> 0 AND c.about = ?`, id))
+}
+
 // AddConversation opens a conversation in c.Chat, and sets its ID.
 func (tx *Tx) AddConversation(c *Conversation) error {
 	c.ChatID, c.CreatedAt = c.Chat.ID, tx.Now
@@ -48,6 +82,7 @@ func (tx *Tx) AddConversation(c *Conversation) error {
 
 // SaveConversation stores the fields of c that can change.
 func (tx *Tx) SaveConversation(c *Conversation) error {
-	return tx.exec(`UPDATE conversations SET policy = ?, cautious = ?, work_dir = ?, history_from = ?, closed_at = ? WHERE id = ?`,
-		c.Policy, c.Cautious, c.WorkDir, c.HistoryFrom, c.ClosedAt, c.ID)
+	return tx.exec(`UPDATE conversations SET policy = ?, cautious = ?, model = ?, work_dir = ?, history_from = ?, folded_to = ?,
+		has_refs = ?, warned_at = ?, closed_at = ? WHERE id = ?`,
+		c.Policy, c.Cautious, c.Model, c.WorkDir, c.HistoryFrom, c.FoldedTo, c.HasRefs, c.WarnedAt, c.ClosedAt, c.ID)
 }

@@ -28,12 +28,26 @@ const (
 // Waiting reports whether the task waits for a person.
 func (s TaskState) Waiting() bool { return s == TaskWaitingInput || s == TaskWaitingApproval }
 
-// A Task is one turn: a message, and all that is done in response.
+// A TaskKind says what a task is for.
+type TaskKind string
+
+// The kinds.
+const (
+	// TaskTurn is a message, and all that is done in response.
+	TaskTurn TaskKind = ""
+	// TaskCompact summarises its conversation because someone asked.
+	TaskCompact TaskKind = "compact"
+	// TaskRecap summarises another conversation's older turns, in the background.
+	TaskRecap TaskKind = "recap"
+)
+
+// A Task is one piece of an agent's work.
 type Task struct {
 	ID             TaskID
 	ConversationID ConversationID
 	Requester      PersonID
 	RequesterName  string
+	Kind           TaskKind
 	Input          Message `gorm:"serializer:json"`
 	State          TaskState
 	// Lease counts the claims. A run may write only while the number is the one that it was given.

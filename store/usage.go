@@ -14,10 +14,10 @@ type Usage struct {
 	CreatedAt  Instant
 }
 
-// AddUsage records calls that were made for a task.
-func (tx *Tx) AddUsage(task *Task, calls []Usage) error {
+// AddUsage records calls that a task made for a conversation.
+func (tx *Tx) AddUsage(task *Task, conversation ConversationID, calls []Usage) error {
 	for _, u := range calls {
-		u.TaskID, u.ConversationID, u.Requester, u.CreatedAt = task.ID, task.ConversationID, task.Requester, tx.Now
+		u.TaskID, u.ConversationID, u.Requester, u.CreatedAt = task.ID, conversation, task.Requester, tx.Now
 		if err := tx.db.Create(&u).Error; err != nil {
 			return err
 		}

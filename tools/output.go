@@ -15,14 +15,16 @@ const (
 	// MaxBody is how much of that a tool may fill, and still have room to say
 	// what it left out.
 	MaxBody = MaxResult - 500
+	// MaxWhole is about the most characters that are kept of a longer result.
+	MaxWhole = 1_000_000
 )
 
 // finish makes every text in r fit to store and to show.
 func (e Env) finish(r Result) Result {
 	clean := func(s string) string { return Printable(e.Mask.Hide(s)) }
-	r.Text = clean(r.Text)
-	if !r.Final {
-		r.Text = cut(r.Text)
+	r.Text, r.Whole = clean(r.Text), clean(r.Whole)
+	if short := cut(r.Text, MaxBody); !r.Final && short != r.Text {
+		r.Text, r.Whole = short, cut(r.Text, MaxWhole)
 	}
 	if strings.TrimSpace(r.Text) == "" {
 		r.Text = "(no output)"
@@ -39,13 +41,14 @@ func (e Env) finish(r Result) Result {
 	return r
 }
 
-func cut(s string) string {
+// cut keeps so many characters of s, unless the note that says so would take as many as it saves.
+func cut(s string, keep int) string {
 	length := utf8.RuneCountInString(s)
-	if length <= MaxResult {
+	if length <= keep+MaxResult-MaxBody {
 		return s
 	}
 	return fmt.Sprintf("%s\n[Cut: these are the first %d of %d characters. For the rest, ask for a smaller part at a time.]",
-		text.Head(s, MaxBody), MaxBody, length)
+		text.Head(s, keep), keep, length)
 }
 
 // Printable spells out as \xNN the bytes of s that are not UTF-8, and NUL, which

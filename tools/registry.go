@@ -16,15 +16,15 @@ const maxComplaint = 1000
 
 // A Registry holds the tools that a model may call. It is safe for concurrent use.
 type Registry struct {
-	mask    secret.Masker
-	offered []*Tool
-	byName  map[string]*Tool // folded names and aliases
+	mask         secret.Masker
+	all, offered []*Tool
+	byName       map[string]*Tool // folded names and aliases
 }
 
 // NewRegistry returns a registry whose results never show what mask hides. It
 // panics if two tools answer to one name.
 func NewRegistry(mask secret.Masker, tools ...*Tool) *Registry {
-	r := &Registry{mask: mask, byName: make(map[string]*Tool, len(tools))}
+	r := &Registry{mask: mask, all: tools, byName: make(map[string]*Tool, len(tools))}
 	for _, t := range tools {
 		if !t.Hidden {
 			r.offered = append(r.offered, t)
@@ -37,6 +37,11 @@ func NewRegistry(mask secret.Masker, tools ...*Tool) *Registry {
 		}
 	}
 	return r
+}
+
+// With returns a registry that has one more tool.
+func (r *Registry) With(tool *Tool) *Registry {
+	return NewRegistry(r.mask, append(slices.Clip(r.all), tool)...)
 }
 
 // Only returns a registry of just the named tools, or an error that names one that is unknown.

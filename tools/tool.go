@@ -21,8 +21,9 @@ type Scope struct {
 	WorkDir   string // relative paths start here; it may have been deleted
 	Spool     string // an existing private folder for copies of files to send
 
-	Chat     Chat     // the call's own
-	Channels []string // those that can be written to
+	Conversation int64    // for tools that keep things for each
+	Chat         Chat     // the call's own
+	Channels     []string // those that can be written to
 	// OpenChats lists the other chats that may be written to without asking.
 	OpenChats []Chat
 }
@@ -100,7 +101,9 @@ func (t *Tool) Schema() json.RawMessage { return t.schema() }
 
 // A Result is a call's text for the model, and its effects for the loop to commit.
 type Result struct {
-	Text     string
+	Text string
+	// Whole, if set, is the longer text of which Text shows only a part.
+	Whole    string
 	Failed   bool
 	Question *Question // pause and ask this; the answer replaces Text
 	File     *File     // send this to the chat

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,13 +96,26 @@ func BenchmarkTerminalTurn(b *testing.B) {
 			say(b, client, fmt.Sprint(n))
 		}
 	})
-	b.Run("after 1000", func(b *testing.B) {
-		_, client := running(b, obedient)
-		for range 1000 {
-			say(b, client, "long")
-		}
+	// The prompt grows and is compressed in cycles, so this reports means over a thousand turns.
+	b.Run("long conversation", func(b *testing.B) {
+		var bytes atomic.Int64
+		s, client := running(b, func(r model.Request) model.Reply {
+			bytes.Add(int64(len(r.Body)))
+			return model.Reply{Text: "A short answer."}
+		})
 		for b.Loop() {
-			say(b, client, "long")
+			conversation := rand.Text()
+			for thousands := 1; thousands <= 10; thousands++ {
+				began := time.Now()
+				for range 1000 {
+					say(b, client, conversation)
+					s.Model.Forget()
+				}
+				if sent := bytes.Swap(0); thousands == 1 || thousands == 5 || thousands == 10 {
+					b.ReportMetric(time.Since(began).Seconds(), fmt.Sprintf("ms/turn-to-%d000", thousands))
+					b.ReportMetric(float64(sent)/1000/1024, fmt.Sprintf("KiB/turn-to-%d000", thousands))
+				}
+			}
 		}
 	})
 }

@@ -77,21 +77,15 @@ func nextSteps(status control.Status) (steps []string) {
 		steps = append(steps, "there is no model. Run `clawgate onboard`, or set OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL, and start again. `clawgate demo tour` needs none.")
 	}
 	if len(status.Channels) == 0 {
-		steps = append(steps, "there is no channel. Get a token from @BotFather on Telegram, give it to `clawgate onboard` or set TELEGRAM_BOT_TOKEN, and start again. Meanwhile `clawgate agent` chats in the terminal.")
+		steps = append(steps, "there is no channel. Get a token from @BotFather on Telegram, give it to `clawgate onboard` or set TELEGRAM_BOT_TOKEN, and start again. The manual has a page for Feishu, Discord, MaixCam and Xiaoyi each. Meanwhile `clawgate agent` chats in the terminal.")
 	}
 	hasAdmin := slices.ContainsFunc(status.Channels, func(c control.ChannelStatus) bool { return len(c.Admins) > 0 })
 	for _, channel := range status.Channels {
-		if channel.Devices || len(channel.Admins) > 0 || hasAdmin && len(channel.AllowFrom) > 0 {
+		// The ids of Xiaoyi are those of sessions, which do not last.
+		if channel.Devices || channel.Name == "xiaoyi" || len(channel.Admins) > 0 || hasAdmin && len(channel.AllowFrom) > 0 {
 			continue
 		}
-		how := "add it to channels." + channel.Name + ".admins"
-		switch channel.Name {
-		case "telegram":
-			how = "run `clawgate onboard --admin ID`"
-		case "xiaoyi":
-			continue // its ids are those of sessions, which do not last
-		}
-		steps = append(steps, channel.Name+" has no admin. Write to the bot to learn your id, "+how+", and start again.")
+		steps = append(steps, channel.Name+" has no admin. Write to the bot to learn your id, "+howToList(channel.Name, "admins", "ID")+", and start again.")
 	}
 	return steps
 }

@@ -63,10 +63,14 @@ func TestHugeToolResultIsCutAndOtherChatsGoOn(t *testing.T) {
 	other.Say("meanwhile")
 
 	result := s.resultOf("yes 漢字 | head -c 50000000")
-	if n := utf8.RuneCountInString(result); n > 20_000 || !utf8.ValidString(result) || !strings.Contains(result, "left out") {
+	if n := utf8.RuneCountInString(result); n > 2200 || !utf8.ValidString(result) || !strings.Contains(result, "context_ref") {
 		t.Errorf("the model got %d characters, around the cut: %q", n, regexp.MustCompile(`\[.*\]`).FindString(result))
 	}
 	s.expect(other, "echo: meanwhile")
+	s.expect(s.admin, "result: ")
+	id := regexp.MustCompile(`ref-\d+-\d+`).FindString(result)
+	s.admin.Say(`call context_ref {"action": "search", "query": "left out", "ref_id": "` + id + `"}`)
+	s.expect(s.admin, "The middle of 50000000 bytes of output is left out")
 }
 
 // health asks the console's port, which the gateway names in its log.

@@ -72,7 +72,7 @@ func printStatus(to io.Writer, s control.Status) error {
 		row("Channel", "%s is %s", channel.Name, state)
 		row("", "admins: %s; members: %s", listIDs(channel.Admins), listIDs(channel.AllowFrom))
 		for _, stranger := range channel.Strangers {
-			row("", "turned away %s (%s) at %s; to admit them: clawgate onboard --allow %[1]s", stranger.ID, stranger.Name, stranger.At.Format("15:04"))
+			row("", "turned away %s (%s) at %s; to admit them, %s", stranger.ID, stranger.Name, stranger.At.Format("15:04"), howToList(channel.Name, "allow_from", stranger.ID))
 		}
 	}
 	row("Commands", "run on this machine, unconfined, once an admin approves")
@@ -84,6 +84,14 @@ func printStatus(to io.Writer, s control.Status) error {
 		row("Next", "%s", step)
 	}
 	return table.Flush()
+}
+
+// howToList says how to put an id on one of a channel's lists. Onboarding edits only Telegram's.
+func howToList(channel, list, id string) string {
+	if channel == "telegram" {
+		return "run `clawgate onboard " + map[string]string{"admins": "--admin ", "allow_from": "--allow "}[list] + id + "`"
+	}
+	return "add " + id + " to channels." + channel + "." + list
 }
 
 func listIDs(ids []channels.ID) string {

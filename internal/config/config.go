@@ -19,8 +19,12 @@ import (
 	"github.com/clawgate/clawgate/tools/shell"
 )
 
-// MainModel names the default agent's model.
-const MainModel = "main"
+const (
+	// MainModel names the default agent's model.
+	MainModel = "main"
+	// AuxiliaryModel names the cheap one, if there is one, that writes recaps.
+	AuxiliaryModel = "auxiliary"
+)
 
 const defaultWebhooks = "127.0.0.1:18792"
 

@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,6 +50,17 @@ func TestLinkedAccountAnswersUntilUnlinked(t *testing.T) {
 		w.cyd.says("the coast")
 		w.cyd.says("/pending")
 		w.cyd.gets("no longer linked", "for someone else", "Re: the coast", "Nothing is waiting")
+	})
+}
+
+func TestEveryLinkedAccountHearsOfANewOne(t *testing.T) {
+	story(t, func(w *world) {
+		w.link(w.ada, w.bob)
+		w.cyd.says(w.bob.offers())
+		w.bob.presses(w.bob.gets("Link this account"), 0)
+		w.cyd.presses(w.cyd.gets("Link this account"), 0)
+		w.ada.gets("now linked with telegram:3")
+		w.cyd.gets("now linked with telegram:1", "now linked with telegram:2")
 	})
 }
 
@@ -109,10 +121,15 @@ func TestMessageToAnotherChatNeedsAnAdminOrAnEntry(t *testing.T) {
 		w.ada.presses(request, approve)
 		w.cyd.gets("Psst")
 
+		w.on("nobody", calls("message", args{"content": "Hi", "chat_id": "404"}))
+		w.ada.says("nobody")
+		w.ada.presses(w.ada.gets("Approval needed"), approve)
+		w.has(strings.Join(textsOf(w.ada.news()), "\n"), "could not deliver my message to telegram:404")
+
 		w.on("by fax", calls("message", args{"content": "Hi", "channel": "fax", "chat_id": "1"}))
 		w.cyd.says("by fax")
 		w.cyd.gets("channel must be one of telegram")
-	}, func(w *world) { w.config.Messages.AllowTo = []string{"telegram:-1001"} })
+	}, func(w *world) { w.config.Messages.AllowTo = []string{"telegram:-1001"} }, provoking(400, 403))
 }
 
 func TestNoticesFollowTheLanguageSetting(t *testing.T) {

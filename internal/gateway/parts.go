@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -24,11 +25,13 @@ func newAgent(s *store.Store, dir, spool string, c config.Config, mask secret.Ma
 		Name: agentName, MaxIterations: c.Limits.Iterations, Root: Workspaces(dir), Spool: spool, Language: c.Language, Mask: mask,
 		Tools: tools.NewRegistry(mask, slices.Concat(files.Tools(), []*tools.Tool{shell.Tool(c.Commands)}, dialog.Tools())...),
 	}
-	if len(c.Models) > 0 {
-		if a.Model, err = llm.New(config.MainModel, c.Models, mask); err != nil {
+	a.Model, a.Models = config.MainModel, map[string]*llm.Client{}
+	for name := range c.Models {
+		if a.Models[name], err = llm.New(name, c.Models, mask); err != nil {
 			return nil, err
 		}
 	}
+	a.Auxiliary = cmp.Or(a.Models[config.AuxiliaryModel], a.Models[config.MainModel])
 	for _, on := range c.Channels.On() {
 		a.Channels = append(a.Channels, on.Name)
 	}

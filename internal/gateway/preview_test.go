@@ -124,7 +124,8 @@ func TestC41CutsFallBetweenCharacters(t *testing.T) {
 		w.writeFile(w.bob.file("long.txt"), long)
 		w.on("read", calls("read_file", args{"path": "long.txt"}), slowly(8*time.Second, answer(reply)))
 		w.bob.says("read")
-		w.equal("the answer", strings.Join(textsOf(w.bob.news()), ""), reply)
+		shown, _, _ := strings.Cut(strings.Join(textsOf(w.bob.news()), ""), "Context ") // a warning follows
+		w.equal("the answer", shown, reply)
 
 		cut := []string{w.lastRequest().Last().Text}
 		w.has(cut[0], "Cut to fit the context window")

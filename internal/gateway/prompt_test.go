@@ -73,6 +73,7 @@ func (w *world) readThrice(characters int) {
 func TestC26HistoryBoundaryPartsNoCallFromItsResult(t *testing.T) {
 	story(t, func(w *world) {
 		w.model.Enforce(model.Rules{Window: 6000, Alternate: true})
+		w.recapping(listsTopics)
 		for i := range 12 {
 			w.readThrice(300 + 700*(i%5))
 			w.bob.says(fmt.Sprintf("turn-%02d read", i))
@@ -81,9 +82,9 @@ func TestC26HistoryBoundaryPartsNoCallFromItsResult(t *testing.T) {
 				w.restart()
 			}
 		}
-		w.wantModelCalls(24)
-		w.has(w.prompt(), "turn-10")
-		w.lacks(w.prompt(), "turn-00")
+		w.equal("calls for turns", len(w.requests(false)), 24)
+		w.has(w.lastTurn(), "turn-10")
+		w.lacks(w.lastTurn(), "turn-00")
 	}, withWindow(8000))
 }
 

@@ -38,6 +38,23 @@ var chinese = sync.OnceValue(func() map[string]string {
 		"Policy: %s":                           "策略：%s",
 		"none":                                 "无",
 
+		// Models and the context.
+		"Show or change the model":                                                                                      "查看或更换模型",
+		"Show how full the context is":                                                                                  "查看上下文用量",
+		"Summarise the conversation, to make room":                                                                      "总结对话，腾出上下文空间",
+		"The model here is %s. An admin can choose with `/model NAME` among: %s.":                                       "这里的模型是 %s。管理员可以用 `/model NAME` 从中选择：%s。",
+		"Only an admin can change the model.":                                                                           "只有管理员可以更换模型。",
+		"From the next turn, the model here is %s.":                                                                     "从下一轮起，这里使用模型 %s。",
+		"The next prompt would take about %d of %d tokens (%d%%). Turns in it: %d, of which %d in full.":                "下一次提示约占 %d 个 token，上限为 %d（%d%%）。其中有 %d 轮对话，%d 轮是完整的。",
+		"A recap stands for older ones.":                                                                                "更早的对话以摘要代替。",
+		"This conversation had nearly filled the model's context, so I have summarised its older part.":                 "这段对话快要占满模型的上下文了，我已把较早的部分总结成摘要。",
+		"This conversation had nearly filled the model's context. Its older part is left out until I can summarise it.": "这段对话快要占满模型的上下文了。较早的部分暂时略去，等我能总结时再补上摘要。",
+		"There is nothing to summarise.":                                                                                "没有需要总结的内容。",
+		"I could not summarise the conversation, so it stays as it was: %s":                                             "没能总结这段对话，它保持不变：%s",
+		"I have summarised the conversation, and will go on from the summary.":                                          "已总结这段对话，之后将基于摘要继续。",
+		"Context low: this conversation fills %d%% of it. /compact summarises it, and /new starts afresh.":              "上下文不足：这段对话已占 %d%%。发送 /compact 可以总结，发送 /new 可以重新开始。",
+		"Context critically low: this conversation fills %d%% of it, so I will soon summarise its older part.":          "上下文严重不足：这段对话已占 %d%%，我很快会总结较早的部分。",
+
 		// Policies.
 		"The policy here is `%s`.":                            "这里的策略是 `%s`。",
 		"The policy here is now `%s`.":                        "这里的策略已改为 `%s`。",
@@ -119,6 +136,7 @@ var chinese = sync.OnceValue(func() map[string]string {
 		"This bot is private. To be let in, give its operator your id: %s":                                                                          "这是私人机器人。如需使用，请把你的 ID 告诉它的运维人员：%s",
 
 		// Delivery.
+		"I could not deliver my message to %s: %s":                           "没能把消息送达 %s：%s",
 		"I cannot act on that just now. If nothing happens soon, try again.": "我暂时无法处理。如果稍后仍没有反应，请重试。",
 		"**From %s** (%s)":           "**来自 %s**（%s）",
 		"I could not deliver %s: %s": "没能送达%s：%s",

@@ -20,12 +20,27 @@ CREATE TABLE conversations (
     thread       TEXT    NOT NULL,
     policy       TEXT    NOT NULL,
     cautious     BOOLEAN NOT NULL,
+    model        TEXT    NOT NULL,
     work_dir     TEXT    NOT NULL,
     history_from INTEGER NOT NULL,
+    folded_to    INTEGER NOT NULL,
+    has_refs     BOOLEAN NOT NULL,
+    recapped     INTEGER NOT NULL,
+    warned_at    INTEGER NOT NULL,
+    about        INTEGER NOT NULL,
     created_at   INTEGER NOT NULL,
     closed_at    INTEGER NOT NULL
 );
 CREATE UNIQUE INDEX conversations_current ON conversations (chat_id, thread) WHERE closed_at = 0;
+CREATE UNIQUE INDEX conversations_background ON conversations (about) WHERE about <> 0;
+
+CREATE TABLE recaps (
+    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    since           INTEGER NOT NULL,
+    up_to           INTEGER NOT NULL,
+    text            TEXT    NOT NULL,
+    UNIQUE (conversation_id, since)
+);
 
 CREATE TABLE inbound_keys (
     channel    TEXT    NOT NULL,
@@ -62,6 +77,7 @@ CREATE TABLE tasks (
     conversation_id INTEGER NOT NULL REFERENCES conversations,
     requester       TEXT    NOT NULL,
     requester_name  TEXT    NOT NULL,
+    kind            TEXT    NOT NULL,
     input           TEXT    NOT NULL,
     state           TEXT    NOT NULL,
     lease           INTEGER NOT NULL,
@@ -85,6 +101,17 @@ CREATE TABLE steps (
     detail     TEXT    NOT NULL,
     created_at INTEGER NOT NULL,
     UNIQUE (task_id, seq)
+);
+
+CREATE TABLE refs (
+    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    task_id         INTEGER NOT NULL REFERENCES tasks,
+    seq             INTEGER NOT NULL,
+    source          TEXT    NOT NULL,
+    length          INTEGER NOT NULL,
+    created_at      INTEGER NOT NULL,
+    content         TEXT    NOT NULL,
+    UNIQUE (conversation_id, task_id, seq)
 );
 
 CREATE TABLE pauses (

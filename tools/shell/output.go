@@ -9,12 +9,9 @@ import (
 	"github.com/clawgate/clawgate/tools"
 )
 
-const (
-	shown = tools.MaxBody / 2 // characters at each end of long output
-	// kept bytes hold more than shown characters, so the piece of a character
-	// at the edge of what is kept is never shown.
-	kept = (shown + 1) * utf8.UTFMax
-)
+// kept bytes at each end hold more characters than are shown, so the piece of a
+// character at the edge of what is kept is never shown.
+const kept = (tools.MaxWhole/2 + 1) * utf8.UTFMax
 
 // ends keeps the start and the end of what is written to it, in bounded memory.
 type ends struct {
@@ -27,13 +24,15 @@ func (e *ends) Write(p []byte) (int, error) {
 	n := min(len(p), kept-len(e.head))
 	e.head = append(e.head, p[:n]...)
 	e.tail = append(e.tail, p[n:]...)
-	if len(e.tail) > 4*kept {
+	if len(e.tail) > 2*kept {
 		e.tail = append(e.tail[:0], e.tail[len(e.tail)-kept:]...)
 	}
 	return len(p), nil
 }
 
-func (e *ends) String() string {
+// show returns at most so many characters, and a note of what lies between them.
+func (e *ends) show(most int) string {
+	shown := most / 2
 	s := tools.Printable(string(e.head) + string(e.tail))
 	if utf8.RuneCountInString(s) <= 2*shown {
 		return cmp.Or(s, "(no output)")

@@ -107,7 +107,11 @@ func (c Config) run(ctx context.Context, env tools.Env, a arguments) (tools.Resu
 	processes.end(exited)
 	defer time.AfterFunc(drainTime, func() { pipe.Close() }).Stop()
 	<-drained
-	result.Text += "\n" + output.String()
+	shown, whole := output.show(tools.MaxBody), output.show(tools.MaxWhole)
+	if whole != shown {
+		result.Whole = result.Text + "\n" + whole
+	}
+	result.Text += "\n" + shown
 	return result, nil
 }
 

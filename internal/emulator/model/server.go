@@ -56,6 +56,13 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Forget drops the requests so far, which a long benchmark has no room for.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+}
+
 // Refusals says why requests were refused as malformed. A wrong key and an
 // overflowing prompt are not malformed.
 func (s *Server) Refusals() []string {
