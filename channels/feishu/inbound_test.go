@@ -49,7 +49,8 @@ func TestC20OnlyTheBotsOwnMentionCounts(t *testing.T) {
 	}
 	r.halt()
 	r.cfg.RequireMention = new(false)
-	equal(t, r.start().hear(r.inGroup, emulator.Text("anyone?")).Message.Overheard, false)
+	// In a group that is new to the bot, where no catching up can come upon the message first.
+	equal(t, r.start().hear(r.server.Seat(2, 0, 1), emulator.Text("anyone?")).Message.Overheard, false)
 }
 
 func TestEachKindOfMessageIsRead(t *testing.T) {
