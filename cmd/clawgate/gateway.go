@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -17,7 +18,7 @@ import (
 )
 
 func gatewayCommand() *cobra.Command {
-	var debug bool
+	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "gateway",
 		Short: "Run the gateway until it is interrupted",
@@ -31,10 +32,11 @@ func gatewayCommand() *cobra.Command {
 				return err
 			}
 			level := slog.LevelInfo
-			if debug {
+			if verbose {
 				level = slog.LevelDebug
 			}
 			log := startLog(os.Stderr, c, level)
+			collectLessOften()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			context.AfterFunc(ctx, stop) // a second signal kills, which loses nothing either
@@ -51,8 +53,16 @@ func gatewayCommand() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().BoolVar(&debug, "debug", false, "log more detail")
+	cmd.Flags().BoolVar(&verbose, "debug", false, "log more detail")
 	return cmd
+}
+
+// collectLessOften keeps a collection out of the first turn, which Go's default
+// would put there. The heap is small, and is given back at rest.
+func collectLessOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 }
 
 // loadOrAsk loads the settings. If there is no file yet and a person is there, it first asks for what is missing.
