@@ -94,7 +94,9 @@ func (d *desk) canHaveSeen(in Inbound, prompt *Outbound) (bool, error) {
 	case sent:
 		return true, nil
 	}
-	// A process may have died between sending it and recording that.
 	next, err := d.tx.NextOutbounds(prompt.ChatID)
-	return len(next) > 0 && next[0].ID == prompt.ID && prompt.Error == "" && prompt.CreatedAt <= d.started, err
+	return len(next) > 0 && next[0].ID == prompt.ID && d.mayHaveShown(prompt), err
 }
+
+// mayHaveShown reports whether an earlier process can have died between sending a pending outbound and recording that.
+func (b *Bus) mayHaveShown(o *Outbound) bool { return o.Error == "" && o.CreatedAt < b.started }

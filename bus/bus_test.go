@@ -189,6 +189,33 @@ func TestApprovalLapsesUntilItsCallBegins(t *testing.T) {
 	})
 }
 
+func TestQuestionThatADeadProcessMayHaveSentCanBeAnswered(t *testing.T) {
+	asker := func(_ context.Context, run *Run) error {
+		return run.Commit(Change{Pause: &store.Pause{Kind: store.PauseInput}})
+	}
+	for _, failedBefore := range []bool{false, true} {
+		onBench(t, 1, asker, func(b bench) {
+			fail := func(in *Bus) {
+				prompt, _, _ := in.Outbox().Next(1)
+				if err := in.Outbox().Postpone(t.Context(), prompt, time.Now(), errors.New("no connection")); err != nil {
+					t.Fatal(err)
+				}
+			}
+			b.accept(message("a", "1", "ask me"))
+			time.Sleep(time.Second)
+			if failedBefore {
+				fail(b.Bus)
+			}
+			next := New(b.store, b.config, quiet)
+			fail(next) // as when the platform is not yet connected again
+			bench{next, t}.accept(message("a", "1", "the answer"))
+			if p, _ := b.store.Pause(1); (p.State == store.PauseAnswered) == failedBefore {
+				t.Errorf("with a failure before the restart %v, the question is %s", failedBefore, p.State)
+			}
+		})
+	}
+}
+
 func TestBrokenWorkerEndsInANoticeAndFreesItsSlot(t *testing.T) {
 	broken := func(ctx context.Context, run *Run) error {
 		switch run.Task.Input.Text {

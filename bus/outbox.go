@@ -73,7 +73,10 @@ func (x Outbox) Advance(ctx context.Context, o *Outbound, id MessageID, last boo
 
 // Postpone records a failed attempt, and the time before which o's chat must be left alone.
 func (x Outbox) Postpone(ctx context.Context, o *Outbound, until time.Time, cause error) error {
-	o.NotBefore, o.Error = store.Instant(until.UnixMilli()+1), cause.Error()
+	o.NotBefore = store.Instant(until.UnixMilli() + 1)
+	if !x.bus.mayHaveShown(o) { // failing now does not prove that it did not
+		o.Error = cause.Error()
+	}
 	return x.save(ctx, o, nil)
 }
 
