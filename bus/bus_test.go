@@ -182,6 +182,7 @@ func TestApprovalLapsesUntilItsCallBegins(t *testing.T) {
 			b.accept(message("a", "1", "/approve "+request.Code))
 			b.accept(write)
 			time.Sleep(time.Minute)
+			synctest.Wait()
 		}
 		if !slices.Equal(began, []bool{true, false}) {
 			t.Errorf("after the requester's own write and after another's, the call began: %v", began)
