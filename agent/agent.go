@@ -59,7 +59,7 @@ func New(s *store.Store, config Config, log *slog.Logger) *Agent {
 	for channel, registry := range config.ToolsOn {
 		a.kits[channel] = newKit(registry, references)
 	}
-	a.history = newHistory(s, config.Mask, a.roomIn(config.Models[config.Model]))
+	a.history = newHistory(s, config.Mask)
 	return a
 }
 
@@ -120,7 +120,7 @@ func (t *turn) react(ctx context.Context) error {
 			return err
 		}
 		if change.End != "" {
-			t.history.add(store.Turn{Task: t.Task, Steps: t.Steps})
+			t.history.add(store.Turn{Task: t.Task, Steps: t.Steps}, t.roomIn(t.model))
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ func (t *turn) makeRoom(ctx context.Context) error {
 		return nil
 	}
 	from, kept := 0, r.past
-	for used += min(maxRecapTokens, t.room/4); len(kept) > 0 && used*100 > budget*compressTo; kept = kept[1:] {
+	for used += min(maxRecapTokens, t.room/recapShare); len(kept) > 0 && used*100 > budget*compressTo; kept = kept[1:] {
 		from, used = kept[0].position, used-kept[0].tokens
 	}
 	if from == 0 {
@@ -75,7 +75,7 @@ func (r recall) tokens() int {
 func (t *turn) compact(ctx context.Context) error {
 	c := t.Conversation
 	change := bus.Change{End: store.TaskCompleted}
-	past, err := t.history.of(c)
+	past, err := t.history.of(c, t.room)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type recall struct {
 }
 
 func (a *Agent) recall(c store.Conversation, room int) (recall, error) {
-	past, err := a.history.of(c)
+	past, err := a.history.of(c, a.roomIn(a.modelOf(&c)))
 	if err != nil {
 		return recall{}, err
 	}
@@ -48,7 +48,7 @@ func (a *Agent) recall(c store.Conversation, room int) (recall, error) {
 		if err != nil {
 			return recall{}, fmt.Errorf("read the recaps of conversation %d: %w", c.ID, err)
 		}
-		r.recap = []entry{recapEntry(recaps, room/4)}
+		r.recap = []entry{recapEntry(recaps, room/recapShare)}
 	}
 	return r, nil
 }

@@ -35,8 +35,6 @@ type pastTurn struct {
 type history struct {
 	store *store.Store
 	mask  secret.Masker
-	// turnRoom bounds one turn, so that a long job does not push out all before it.
-	turnRoom int
 
 	mu     sync.Mutex
 	cache  *simplelru.LRU[store.ConversationID, transcript]
@@ -48,17 +46,19 @@ type transcript struct {
 	turns  []pastTurn
 	upTo   int
 	weight int
+	// room is that of the model for which it was made. No turn takes over half, lest a long job push out all before it.
+	room int
 }
 
-func newHistory(s *store.Store, mask secret.Masker, room int) *history {
-	h := &history{store: s, mask: mask, turnRoom: room / 2}
+func newHistory(s *store.Store, mask secret.Masker) *history {
+	h := &history{store: s, mask: mask}
 	h.cache, _ = simplelru.NewLRU(math.MaxInt, func(_ store.ConversationID, t transcript) { h.weight -= t.weight }) // fails only for a size below 1
 	return h
 }
 
-// of returns the turns of a conversation that prompts still show.
-func (h *history) of(c store.Conversation) ([]pastTurn, error) {
-	cached := h.get(c.ID)
+// of returns the turns of a conversation that prompts still show, to a model with so much room.
+func (h *history) of(c store.Conversation, room int) ([]pastTurn, error) {
+	cached := h.get(c.ID, room)
 	t := cached
 	for len(t.turns) > 0 && t.turns[0].position <= c.HistoryFrom {
 		t.weight, t.turns = t.weight-t.turns[0].weight(), t.turns[1:]
@@ -77,8 +77,8 @@ func (h *history) of(c store.Conversation) ([]pastTurn, error) {
 }
 
 // add spares the next turn a read of the one that has just ended.
-func (h *history) add(turn store.Turn) {
-	if t := h.get(turn.Task.ConversationID); t.upTo == turn.Task.Position-1 {
+func (h *history) add(turn store.Turn, room int) {
+	if t := h.get(turn.Task.ConversationID, room); t.upTo == turn.Task.Position-1 {
 		h.put(turn.Task.ConversationID, h.extend(t, turn))
 	}
 }
@@ -87,7 +87,7 @@ func (h *history) extend(t transcript, turns ...store.Turn) transcript {
 	t.turns = slices.Clip(t.turns)
 	for _, turn := range turns {
 		t.upTo = turn.Task.Position
-		if entries := abridge(shorten(entriesOf(h.told(turn)), h.turnRoom), h.turnRoom); len(entries) > 0 {
+		if entries := abridge(shorten(entriesOf(h.told(turn)), t.room/2), t.room/2); len(entries) > 0 {
 			past := pastTurn{turn.Task.Position, entries, tokensOf(entries)}
 			t.turns, t.weight = append(t.turns, past), t.weight+past.weight()
 		}
@@ -117,11 +117,13 @@ func (h *history) told(turn store.Turn) []store.Step {
 
 func (p pastTurn) weight() int { return p.tokens + entryOverhead*len(p.entries) }
 
-func (h *history) get(id store.ConversationID) transcript {
+func (h *history) get(id store.ConversationID, room int) transcript {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	t, _ := h.cache.Get(id)
-	return t
+	if t, _ := h.cache.Get(id); t.room == room {
+		return t
+	}
+	return transcript{room: room}
 }
 
 func (h *history) put(id store.ConversationID, t transcript) {

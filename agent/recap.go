@@ -16,7 +16,9 @@ import (
 
 const (
 	maxRecapTokens = 1200
-	// When there are maxRecaps, the oldest mergedRecaps become one.
+	// Recaps have one part in recapShare of a prompt's room.
+	recapShare = 4
+	// When they outgrow that, or there are maxRecaps, the oldest mergedRecaps become one.
 	maxRecaps, mergedRecaps = 20, 6
 	// turnsRead bounds the turns that are read for one recap.
 	turnsRead = 500
@@ -27,9 +29,9 @@ const (
 //go:embed prompts/recap.md
 var recapPrompt string
 
-// uncovered returns how far a conversation's recaps must reach, or zero if they do.
+// uncovered returns how far a conversation's recaps must reach, or zero if they do or it is closed.
 func uncovered(c store.Conversation) int {
-	if target := max(c.FoldedTo, c.HistoryFrom); target > c.Recapped {
+	if target := max(c.FoldedTo, c.HistoryFrom); target > c.Recapped && c.ClosedAt == 0 {
 		return target
 	}
 	return 0
@@ -69,12 +71,13 @@ func (t *turn) recapUpTo(ctx context.Context, id store.ConversationID, target in
 		reply, failure := t.Auxiliary.Complete(ctx, llm.Request{Messages: []llm.Message{
 			{Role: llm.System, Text: strings.TrimSpace(recapPrompt)}, {Role: llm.User, Text: record},
 		}})
-		recap.Text = within(strings.TrimSpace(t.Mask.Hide(reply.Message.Text)), maxRecapTokens)
-		switch {
+		switch summary := strings.TrimSpace(t.Mask.Hide(reply.Message.Text)); {
 		case errors.Is(failure, llm.ErrObjection): // it would fail for ever, and hold back every later recap
-			recap.Text, failure = "[The provider would not summarise this part.]", nil
-		case failure == nil && recap.Text == "":
+			failure = nil
+		case failure == nil && summary == "":
 			failure = errors.New("the summary was empty")
+		default:
+			recap.Text = within(summary, maxRecapTokens)
 		}
 		change := bus.Change{Usage: t.usage(reply, "recap")}
 		if failure == nil {
@@ -92,24 +95,31 @@ func (t *turn) recapUpTo(ctx context.Context, id store.ConversationID, target in
 	}
 }
 
-// nextRecord returns the next recap to write, without its text, and what it is
-// to summarise within so many tokens. That is empty if the target is covered.
+// nextRecord returns the next recap to write, with the text that stands if the provider
+// refuses, and what it is to summarise within so many tokens. That is empty if nothing is left to do.
 func (t *turn) nextRecord(id store.ConversationID, target, room int) (next store.Recap, record string, _ error) {
-	recaps, err := t.history.store.Recaps(id)
-	if next.ConversationID = id; len(recaps) > 0 {
-		next.Since = recaps[len(recaps)-1].UpTo
-	}
-	if err != nil || next.Since >= target {
+	c, err := t.history.store.Conversation(id)
+	if err != nil || c.ClosedAt != 0 {
 		return next, "", err
 	}
-	var parts []string
-	if len(recaps) >= maxRecaps {
-		for _, recap := range recaps[:mergedRecaps] {
-			parts = append(parts, within(recap.Text, room/mergedRecaps))
-		}
-		next.Since, next.UpTo = recaps[0].Since, recaps[mergedRecaps-1].UpTo
-		return next, strings.Join(parts, "\n\n"), nil
+	recaps, err := t.history.store.Recaps(id)
+	if err != nil {
+		return next, "", err
 	}
+	next = store.Recap{ConversationID: id, Text: "[The provider would not summarise this part.]"}
+	size := 0
+	for _, recap := range recaps {
+		next.Since, size = recap.UpTo, size+llm.EstimateTokens(llm.Message{Text: recap.Text})
+	}
+	if n := len(recaps); n >= maxRecaps && next.Since < target || n > 1 && size > t.roomIn(t.modelOf(c))/recapShare {
+		oldest := recaps[:min(n, mergedRecaps)]
+		next.Since, next.UpTo, next.Text = oldest[0].Since, oldest[len(oldest)-1].UpTo, startsOf(oldest, maxRecapTokens)
+		return next, startsOf(oldest, room), nil
+	}
+	if next.Since >= target {
+		return next, "", nil
+	}
+	var parts []string
 	turns, err := t.history.store.Turns(id, next.Since, min(target, next.Since+turnsRead))
 	for _, turn := range turns {
 		part := recordOf(t.history.told(turn))
@@ -122,6 +132,15 @@ func (t *turn) nextRecord(id store.ConversationID, target, room int) (next store
 		}
 	}
 	return next, cmp.Or(strings.Join(parts, "\n"), "[Nothing was said.]"), err
+}
+
+// startsOf joins recaps, each cut to an equal part of so many tokens.
+func startsOf(recaps []store.Recap, tokens int) string {
+	starts := make([]string, len(recaps))
+	for i, recap := range recaps {
+		starts[i] = within(recap.Text, tokens/len(recaps))
+	}
+	return strings.Join(starts, "\n\n")
 }
 
 // recordOf writes a turn as plain text, so that its calls need no tools to be offered.
