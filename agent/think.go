@@ -99,6 +99,9 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 			last := reply.Attempts[len(reply.Attempts)-1]
 			t.used, t.past = last.InputTokens+last.OutputTokens, p.past
 			change.Context = store.Context{HistoryFrom: max(r.from, p.historyFrom), HasRefs: cuts}
+			if p.historyFrom > t.Conversation.Recapped { // now, since the turn may be stopped or wait for hours
+				change.Background = store.TaskRecap
+			}
 		}
 		if !errors.Is(err, llm.ErrContextOverflow) || retries == 0 {
 			return reply, err

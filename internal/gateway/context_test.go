@@ -275,3 +275,70 @@ func TestLargeResultIsStoredWholeAndReadOnlyInItsConversation(t *testing.T) {
 		w.has(result(w.ada, args{"action": "read", "ref_id": id}), "not found")
 	})
 }
+
+func TestPastTurnsAreCutForTheConversationsOwnModel(t *testing.T) {
+	story(t, func(w *world) {
+		w.ada.talks(1, 1, 20_000)
+		w.ada.says("/model large")
+		w.ada.says("next")
+		w.lacks(w.lastTurn(), "Cut to fit")
+		w.ada.says("/model main")
+		w.ada.says("again")
+		w.has(w.lastTurn(), "Cut to fit")
+	}, func(w *world) { w.config.Models["large"] = w.config.Models[config.MainModel] }, withWindow(12_500))
+}
+
+func TestRecapsThatOutgrowTheirShareAreMergedNotDropped(t *testing.T) {
+	stories(t, map[string]bool{"by the model": false, "though the provider refuses": true}, func(w *world, refuses bool) {
+		w.recapping(func(r model.Request) model.Reply {
+			if refuses && strings.HasPrefix(r.Last().Text, "About") {
+				return model.Reply{Status: 400, Error: "Content Exists Risk"}
+			}
+			return answer(listsTopics(r).Text + strings.Repeat(" and so on", 400))
+		})
+		for n := 1; n <= 3; n++ {
+			w.bob.talks(n, n, 60)
+			w.bob.says("/compact")
+			w.wait(time.Minute)
+		}
+		w.bob.says("next")
+		w.has(w.lastTurn(), "topic1", "topic3")
+		w.lacks(w.lastTurn(), "lorem")
+	}, withWindow(12_500))
+}
+
+func TestHistoryThatAStoppedTurnPushedOutIsRecapped(t *testing.T) {
+	story(t, func(w *world) {
+		w.recapping(listsTopics)
+		w.writeFile(w.bob.file("notes"), words(15_000))
+		read := calls("read_file", args{"path": "notes"})
+		w.on("study", read, read, read, after(time.Minute, answer("Late.")))
+		w.bob.talks(1, 2, 1200)
+		w.bob.says("study")
+		w.bob.says("/stop")
+		w.bob.says("next")
+		w.has(w.lastTurn(), "topic1")
+	}, withWindow(12_500))
+}
+
+func TestNewEndsTheRecapsOfTheOldConversation(t *testing.T) {
+	story(t, func(w *world) {
+		w.recapping(func(r model.Request) model.Reply { return after(4*time.Minute, listsTopics(r)) })
+		w.bob.talks(1, 17, 9000)
+		w.bob.says("/new")
+		w.wait(20 * time.Minute)
+		w.equal("requests for a recap", len(w.requests(true)), 1)
+	})
+}
+
+func TestRecapSuitsAModelThatWantsRolesToAlternate(t *testing.T) {
+	story(t, func(w *world) {
+		w.model.Enforce(model.Rules{Alternate: true})
+		w.recapping(listsTopics)
+		w.bob.says("topic1")
+		w.bob.says("/compact")
+		w.bob.says("next")
+		w.has(w.lastTurn(), "About topic1")
+		w.bob.gets("Re:", "I have summarised", "Re: next")
+	})
+}
