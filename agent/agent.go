@@ -36,6 +36,8 @@ type Config struct {
 	MaxIterations int
 	// Root holds a workspace for each chat, and Spool the copies of files to send.
 	Root, Spool string
+	// Policies is the folder of the custom policies.
+	Policies string
 	// Channels can be written to. OpenChats can without approval, as can the owner of a device by that device.
 	Channels  []string
 	OpenChats []tools.Chat

@@ -42,6 +42,9 @@ type Gateway struct {
 // Workspaces returns the folder that holds the workspace of each chat.
 func Workspaces(dir string) string { return filepath.Join(dir, "workspaces", agentName) }
 
+// Policies returns the folder that holds the custom policies.
+func Policies(dir string) string { return filepath.Join(dir, "policies") }
+
 // New builds a gateway on the store in dir, from resolved settings. It does not use the network.
 func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logger) (*Gateway, error) {
 	dir, err := filepath.EvalSymlinks(dir)

@@ -23,7 +23,8 @@ import (
 func newAgent(s *store.Store, dir, spool string, c config.Config, mask secret.Masker, log *slog.Logger) (_ *agent.Agent, err error) {
 	a := agent.Config{
 		Name: agentName, MaxIterations: c.Limits.Iterations, Root: Workspaces(dir), Spool: spool, Language: c.Language, Mask: mask,
-		Tools: tools.NewRegistry(mask, slices.Concat(files.Tools(), []*tools.Tool{shell.Tool(c.Commands)}, dialog.Tools())...),
+		Policies: Policies(dir),
+		Tools:    tools.NewRegistry(mask, slices.Concat(files.Tools(), []*tools.Tool{shell.Tool(c.Commands)}, dialog.Tools())...),
 	}
 	a.Model, a.Models = config.MainModel, map[string]*llm.Client{}
 	for name := range c.Models {
