@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/internal/secret"
@@ -29,6 +30,9 @@ type Config struct {
 	Model  string
 	// Auxiliary writes recaps.
 	Auxiliary *llm.Client
+	// Voice hears and speaks, unless it is nil. PlainText strips the Markdown from what it is to say.
+	Voice     *voice.Client
+	PlainText func(markdown string) string
 	Tools     *tools.Registry
 	// ToolsOn replaces Tools for the turns of some channels.
 	ToolsOn map[string]*tools.Registry
@@ -84,6 +88,7 @@ type turn struct {
 	used         int
 	past         []pastTurn
 	toldFallback bool
+	unheard      unheard // in the current step
 }
 
 // Work is the bus's [bus.Worker].
@@ -95,6 +100,8 @@ func (a *Agent) Work(ctx context.Context, run *bus.Run) error {
 		return t.recapInBackground(ctx)
 	case store.TaskCompact:
 		return t.compact(ctx)
+	case store.TaskSpeech:
+		return t.speak(ctx)
 	}
 	if len(run.Steps) == 0 {
 		if err := t.makeRoom(ctx); err != nil {
@@ -115,6 +122,7 @@ func (t *turn) react(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		t.addVoice(&change)
 		if change.End != "" {
 			t.tidy(&change)
 		}

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,12 +76,14 @@ func (t *turn) readAnswer(ctx context.Context, asked store.Call) store.Step {
 }
 
 // readMessage downloads a message's attachments into a folder of that name, and says where they are.
+// The words of a voice note join its text only here, past the bus, so they are never a command or a decision.
 func (t *turn) readMessage(ctx context.Context, m store.Message, folder string) store.Step {
+	heard := t.listen(ctx, &m, folder)
 	if m.ForwardedFrom != "" {
 		m.Text = "[Forwarded from " + displayName(m.ForwardedFrom) + "]\n" + m.Text
 	}
 	notes, images := t.saveUploads(ctx, m.Attachments, folder)
-	body := strings.Join(append([]string{m.Text}, notes...), "\n")
+	body := strings.Join(slices.Concat([]string{m.Text}, heard, notes), "\n")
 	return store.Step{Role: store.RoleUser, Text: t.Mask.Hide(strings.TrimPrefix(body, "\n")), Detail: store.StepDetail{Images: images}}
 }
 

@@ -32,6 +32,10 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	} else {
 		change.Steps, change.Joined = t.readMessages(ctx), t.Steering
 	}
+	if len(t.Steps) == 0 && t.unheard.blanks == len(change.Steps) { // there is nothing to answer
+		change.End = store.TaskFailed
+		return change, ctx.Err()
+	}
 	past, err := t.recall(t.Conversation, t.room)
 	if err != nil {
 		return change, err

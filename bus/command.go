@@ -41,6 +41,12 @@ type Invocation struct {
 // Save stores changes to the conversation. They hold from a running task's next step.
 func (call *Invocation) Save() error { return call.desk.tx.SaveConversation(call.Conversation) }
 
+// SetSpoken turns the chat's spoken replies on or off.
+func (call *Invocation) SetSpoken(spoken bool) error {
+	call.Conversation.Chat.Spoken = spoken
+	return call.desk.tx.SetSpoken(call.Conversation.ChatID, spoken)
+}
+
 // Queue makes the command a task of some kind, which takes its turn in the conversation.
 func (call *Invocation) Queue(kind store.TaskKind) error {
 	in := call.in

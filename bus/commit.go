@@ -21,6 +21,8 @@ type Change struct {
 	Recap    *store.Recap
 	// Background, if set, is work on the conversation that no turn is to wait for.
 	Background store.TaskKind
+	// Speak, if set, is a reply to read out in the background.
+	Speak string
 	// Send goes out in order. Kind, Text and File are read, and the Channel and
 	// Address of Chat, which name another chat than the task's.
 	Send []Outbound
@@ -148,10 +150,15 @@ func (d *desk) remember(l *line, task *store.Task, seq int, change Change) error
 			return err
 		}
 	}
+	if change.Speak != "" {
+		if err := d.queueBackground(l, task, store.TaskSpeech, Message{ID: task.Input.ID, Text: change.Speak}); err != nil {
+			return err
+		}
+	}
 	if change.Background == "" {
 		return nil
 	}
-	return d.queueBackground(l, task, change.Background)
+	return d.queueBackground(l, task, change.Background, Message{})
 }
 
 // join ends the tasks whose messages a turn has taken in.

@@ -41,8 +41,15 @@ func (d *desk) write(person PersonID, o Outbound) error {
 // tell queues an outbound on behalf of a task. It goes to the chat that o names
 // or else to the task's own, and says where it is from if that is not plain.
 func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
-	if l.About != 0 { // nobody waits for background work
-		return nil
+	if l.About != 0 {
+		if o.File == nil { // nobody waits for news of background work
+			return nil
+		}
+		about, err := d.line(l.About)
+		if err != nil {
+			return err
+		}
+		l = about
 	}
 	o.TaskID = task.ID
 	to := d.destination(l, o)

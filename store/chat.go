@@ -25,6 +25,8 @@ type Chat struct {
 	HasParked bool
 	// HasGuests says that the chat has been shown a question from another.
 	HasGuests bool
+	// Spoken says that replies are also sent as speech.
+	Spoken bool
 }
 
 // FindChat returns the chat that has an address, or had it before a move, or nil.
@@ -63,6 +65,11 @@ func portable(r rune) rune {
 // NoteGuests sets a chat's HasGuests.
 func (tx *Tx) NoteGuests(id ChatID) error {
 	return tx.exec(`UPDATE chats SET has_guests = TRUE WHERE id = ?`, id)
+}
+
+// SetSpoken sets a chat's Spoken.
+func (tx *Tx) SetSpoken(id ChatID, spoken bool) error {
+	return tx.exec(`UPDATE chats SET spoken = ? WHERE id = ?`, spoken, id)
 }
 
 // MoveChat gives a chat a new address; its history, files and outbox follow. If

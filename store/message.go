@@ -49,6 +49,8 @@ type Attachment struct {
 	Ref       string `json:"ref"` // opaque to all but the channel; never a URL with a token
 	Name      string `json:"name"`
 	MediaType string `json:"media_type,omitempty"`
+	// Voice marks the message's own voice note, as against an audio file or a note that it quotes.
+	Voice bool `json:"voice,omitempty"`
 }
 
 // A Button is one choice under a prompt.
@@ -64,4 +66,6 @@ type File struct {
 	Name string `json:"name"`
 	Path string `json:"path"`
 	Size int64  `json:"size"`
+	// Voice marks speech in Ogg/Opus, to be shown as a voice note where that can be done.
+	Voice bool `json:"voice,omitempty"`
 }

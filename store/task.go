@@ -39,6 +39,8 @@ const (
 	TaskCompact TaskKind = "compact"
 	// TaskRecap summarises another conversation's older turns, in the background.
 	TaskRecap TaskKind = "recap"
+	// TaskSpeech reads out another conversation's reply, which is its input, in the background.
+	TaskSpeech TaskKind = "speech"
 )
 
 // A Task is one piece of an agent's work.

@@ -33,12 +33,13 @@ func (m *message) files() []attachment {
 
 // attachments refer to files by "channel/message/file", since their URLs expire.
 func (m *message) attachments() (refs []bus.Attachment) {
-	for _, file := range m.files() {
+	for i, file := range m.files() {
 		name := file.Filename
 		if extension := path.Ext(name); file.Title != "" {
 			name = strings.TrimSuffix(file.Title, extension) + extension
 		}
-		refs = append(refs, bus.Attachment{Ref: m.ChannelID + "/" + m.ID + "/" + file.ID, Name: name, MediaType: file.ContentType})
+		voice := file.Waveform != "" && i < len(m.body().Attachments)
+		refs = append(refs, bus.Attachment{Ref: m.ChannelID + "/" + m.ID + "/" + file.ID, Name: name, MediaType: file.ContentType, Voice: voice})
 	}
 	return refs
 }

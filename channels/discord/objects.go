@@ -147,4 +147,6 @@ type attachment struct {
 	ContentType string `json:"content_type"`
 	Size        int64  `json:"size"`
 	URL         string `json:"url"`
+	// Waveform is set on a voice message.
+	Waveform string `json:"waveform"`
 }

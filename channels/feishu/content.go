@@ -121,7 +121,7 @@ func (c *content) attach(kind string, n node) {
 	case "image", "img": // a guess: its format shows only in its bytes
 		resource, key, file.Name, file.MediaType = "image", n.ImageKey, "image.jpg", "image/jpeg"
 	case "audio":
-		file.Name, file.MediaType = "voice.ogg", "audio/ogg"
+		file.Name, file.MediaType, file.Voice = "voice.ogg", "audio/ogg", true
 	case "media":
 		file.Name, file.MediaType = cmp.Or(file.Name, "video.mp4"), "video/mp4"
 	default:

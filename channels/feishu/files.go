@@ -49,6 +49,9 @@ func (c *Channel) upload(ctx context.Context, part channels.Part) (form, error) 
 			body: fields, timeout: wire.TransferTimeout(file.Size),
 		}, &keys)
 		f := form{kind, encode(object{kind + "_key": keys[kind+"_key"]})}
+		if file.Voice {
+			f.kind = "audio"
+		}
 		if err == nil {
 			c.uploads.Add(part.Key, f.kind+" "+f.content)
 		}
@@ -59,8 +62,12 @@ func (c *Channel) upload(ctx context.Context, part channels.Part) (form, error) 
 			return f, err
 		}
 	}
+	fileType := "stream"
+	if file.Voice {
+		fileType = "opus"
+	}
 	// The name is taken from its own field, as it is: percent-encoding would show in the chat.
-	return uploadAs("file", larkcore.NewFormdata().AddField("file_type", "stream").AddField("file_name", file.Name))
+	return uploadAs("file", larkcore.NewFormdata().AddField("file_type", fileType).AddField("file_name", file.Name))
 }
 
 func isPicture(content io.ReaderAt) bool {

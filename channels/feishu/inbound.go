@@ -95,6 +95,9 @@ func (in *intake) quote(items []*message, id string) (*bus.Quote, []bus.Attachme
 	if len(items) > 1 {
 		quote.Text = in.transcript(items, id, 0)
 	}
+	for i := range said.files {
+		said.files[i].Voice = false // its words are not this sender's
+	}
 	return quote, said.files
 }
 

@@ -25,7 +25,7 @@ const (
 	maxDownload = 20 << 20
 )
 
-// upload sends a picture as a photo if Telegram takes it as one, and all else as a document.
+// upload sends a picture as a photo and speech as a voice note if Telegram takes them so, and all else as a document.
 func (c *Channel) upload(ctx context.Context, p params, file bus.File) (bus.MessageID, error) {
 	switch {
 	case file.Size == 0:
@@ -45,8 +45,14 @@ func (c *Channel) upload(ctx context.Context, p params, file bus.File) (bus.Mess
 		data := tgbotapi.RequestFile{Name: field, Data: tgbotapi.FileReader{Name: file.Name, Reader: read()}}
 		return sent(c.api.callWithin(ctx, wire.TransferTimeout(file.Size), method, p, data))
 	}
-	if file.Size <= maxPhoto && isPhoto(read()) {
-		id, err := sendAs("sendPhoto", "photo")
+	var method, field string
+	if file.Voice { // people can forbid these
+		method, field = "sendVoice", "voice"
+	} else if file.Size <= maxPhoto && isPhoto(read()) {
+		method, field = "sendPhoto", "photo"
+	}
+	if method != "" {
+		id, err := sendAs(method, field)
 		if failed, ok := errors.AsType[*channels.SendError](err); !ok || failed.Failure != channels.Refused {
 			return id, err
 		}

@@ -66,7 +66,10 @@ func (r reader) readMessage(m *message, raw json.RawMessage) (bus.Inbound, bool)
 	quoted := m.quoted()
 	if quoted != nil {
 		out.Quote = r.quote(m, quoted)
-		out.Attachments = append(out.Attachments, quoted.attachments()...)
+		for _, file := range quoted.attachments() {
+			file.Voice = false // its words are not this sender's
+			out.Attachments = append(out.Attachments, file)
+		}
 	}
 	place := m.place()
 	if to == toAnyone && (!r.requireMention || quoted != nil && quoted.From.ID == r.me.ID) {

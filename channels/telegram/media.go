@@ -76,7 +76,7 @@ func (m *message) attachments() []bus.Attachment {
 		if f := kind.file; f != nil {
 			mediaType := cmp.Or(f.MediaType, kind.usualType)
 			name := cmp.Or(f.Name, kind.name+"-"+decimal(m.ID)+extension(mediaType))
-			return []bus.Attachment{{Ref: f.ID, Name: name, MediaType: mediaType}}
+			return []bus.Attachment{{Ref: f.ID, Name: name, MediaType: mediaType, Voice: f == m.Voice}}
 		}
 	}
 	return nil

@@ -62,6 +62,14 @@ func printStatus(to io.Writer, s control.Status) error {
 	for _, model := range s.Models {
 		row("Model", "%s: %s at %s", model.Name, model.Model, model.Host)
 	}
+	switch v := s.Voice; {
+	case v == nil:
+		row("Voice", "not set up")
+	case v.Problem != "":
+		row("Voice", "%s is not ready: %s", v.Host, v.Problem)
+	default:
+		row("Voice", "%s is up", v.Host)
+	}
 	for _, channel := range s.Channels {
 		state := "up"
 		if s.PID == 0 {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/console"
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/tools/shell"
@@ -32,6 +33,7 @@ const defaultWebhooks = "127.0.0.1:18792"
 type Config struct {
 	Models   map[string]llm.Config `json:"models,omitempty"`
 	Channels Channels              `json:"channels,omitzero"`
+	Voice    *voice.Config         `json:"voice,omitempty"`
 	Console  console.Config        `json:"console,omitzero"`
 	Webhooks Webhooks              `json:"webhooks,omitzero"`
 	Messages Messages              `json:"messages,omitzero"`
@@ -125,6 +127,11 @@ func (c Config) validate() error {
 		}
 		if _, ok := c.Models[model.Fallback]; model.Fallback != "" && (!ok || model.Fallback == name) {
 			return fmt.Errorf("models.%s.fallback must name another entry under models", name)
+		}
+	}
+	if c.Voice != nil {
+		if err := c.Voice.Validate(); err != nil {
+			return fmt.Errorf("voice.%w", err)
 		}
 	}
 	if err := c.Channels.validate(); err != nil {

@@ -35,6 +35,10 @@ func (c Config) Masker() secret.Masker {
 			addNamed(name, value)
 		}
 	}
+	if v := c.Voice; v != nil {
+		secrets = append(secrets, v.APIKey)
+		addURLs(v.BaseURL, v.Proxy)
+	}
 	for _, channel := range c.Channels.On() {
 		secrets = append(secrets, channel.settings.Secrets()...)
 		addURLs(channel.addresses...)

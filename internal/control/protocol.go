@@ -50,6 +50,7 @@ type Status struct {
 	// Storage is why the database cannot be written, if it cannot.
 	Storage  string          `json:"storage,omitempty"`
 	Models   []ModelStatus   `json:"models"`
+	Voice    *VoiceStatus    `json:"voice,omitempty"`
 	Channels []ChannelStatus `json:"channels"`
 	Totals   store.Totals    `json:"totals"`
 }
@@ -70,4 +71,11 @@ type ChannelStatus struct {
 	// Problem is why a running gateway cannot receive from it, if it cannot.
 	Problem   string              `json:"problem,omitempty"`
 	Strangers []channels.Stranger `json:"strangers,omitempty"`
+}
+
+// A VoiceStatus describes the speech server.
+type VoiceStatus struct {
+	Host string `json:"host"`
+	// Problem says why it is not ready.
+	Problem string `json:"problem,omitempty"`
 }

@@ -62,6 +62,7 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	}
 	g.bus = bus.New(s, busConfig(c, spool), log)
 	g.bus.Register(g.agent.Commands()...)
+	g.bus.Register(g.agent.VoiceCommand())
 	g.terminal = control.NewTerminal(g.bus, filepath.Join(dir, "downloads"))
 	if mode == TerminalOnly {
 		return g, nil

@@ -9,7 +9,9 @@ import (
 
 	"github.com/clawgate/clawgate/agent"
 	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/channels/markup"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/secret"
@@ -33,6 +35,12 @@ func newAgent(s *store.Store, dir, spool string, c config.Config, mask secret.Ma
 		}
 	}
 	a.Auxiliary = cmp.Or(a.Models[config.AuxiliaryModel], a.Models[config.MainModel])
+	if c.Voice != nil {
+		if a.Voice, err = voice.New(*c.Voice, mask); err != nil {
+			return nil, fmt.Errorf("voice.%w", err)
+		}
+		a.PlainText = func(markdown string) string { return markup.Render(markdown).Plain }
+	}
 	for _, on := range c.Channels.On() {
 		a.Channels = append(a.Channels, on.Name)
 	}

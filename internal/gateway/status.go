@@ -1,13 +1,16 @@
 package gateway
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"net/url"
 	"os"
 	"slices"
 
+	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/store"
@@ -16,6 +19,7 @@ import (
 // Status reports on a running gateway.
 func (g *Gateway) Status() (control.Status, error) {
 	status := Describe(g.dir, g.config)
+	status.Voice = voiceStatus(g.agent.Voice)
 	var err error
 	status.Totals, err = g.store.Totals()
 	if g.mode == TerminalOnly {
@@ -37,11 +41,29 @@ func (g *Gateway) Status() (control.Status, error) {
 // Inspect reports on a data directory on which no gateway runs.
 func Inspect(dir string, c config.Config) (control.Status, error) {
 	status := Describe(dir, c)
+	if c.Voice != nil {
+		client, err := voice.New(*c.Voice, c.Masker())
+		if err != nil {
+			return status, fmt.Errorf("voice.%w", err)
+		}
+		status.Voice = voiceStatus(client)
+	}
 	var err error
 	if status.Totals, err = store.Inspect(dir); errors.Is(err, fs.ErrNotExist) {
 		return status, nil
 	}
 	return status, err
+}
+
+func voiceStatus(client *voice.Client) *control.VoiceStatus {
+	if client == nil {
+		return nil
+	}
+	status := &control.VoiceStatus{Host: client.Host()}
+	if err := client.Ready(context.Background()); err != nil {
+		status.Problem = err.Error()
+	}
+	return status
 }
 
 // Describe reports what the settings alone say.

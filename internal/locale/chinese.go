@@ -145,5 +145,12 @@ var chinese = sync.OnceValue(func() map[string]string {
 		"it is over this platform's limit of %d MB":        "超过了此平台 %d MB 的上限",
 		"this platform takes no files from a bot":          "此平台不支持机器人发送文件",
 		"A file is slow to send. I will try it once more.": "有个文件迟迟发不出去，我再试一次。",
+
+		"Voice is unavailable, so I could not listen to that. Please type it.": "语音功能不可用，我没能听到这条语音。请改用文字。",
+		"I could not make out any words in that voice note.":                   "我没能从这条语音中听出任何内容。",
+		"Turn spoken replies on or off":                                        "开启或关闭语音回复",
+		"Voice is unavailable: the operator has not set it up.":                "语音功能不可用：运营者尚未配置。",
+		"Replies here are also spoken. `/voice off` ends that.":                "这里的回复会同时附上语音。发送 `/voice off` 可关闭。",
+		"Replies here are text only. With `/voice on` they are also spoken.":   "这里的回复只有文字。发送 `/voice on` 可同时附上语音。",
 	}
 })

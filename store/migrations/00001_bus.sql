@@ -10,6 +10,7 @@ CREATE TABLE chats (
     folder         TEXT    NOT NULL UNIQUE COLLATE NOCASE,
     has_parked     BOOLEAN NOT NULL,
     has_guests     BOOLEAN NOT NULL,
+    spoken         BOOLEAN NOT NULL,
     UNIQUE (channel, address)
 );
 CREATE INDEX chats_moved ON chats (channel, former_address) WHERE former_address <> '';

@@ -1,0 +1,178 @@
+// Package voice is the client of a speech server: one that has OpenAI's routes
+// for transcription and speech. Each call is one attempt, and no error holds a secret.
+package voice
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/clawgate/clawgate/internal/httpclient"
+	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/internal/text"
+)
+
+const (
+	transcribeTimeout = 180 * time.Second
+	speakTimeout      = 240 * time.Second
+	readyTimeout      = 3 * time.Second
+	// maxAudio, in bytes, and maxInput, in characters, are OpenAI's limits.
+	maxAudio = 25_000_000
+	maxInput = 4096
+)
+
+// Config names a speech server. The models and the voice default to OpenAI's.
+type Config struct {
+	BaseURL            string `json:"base_url"`
+	APIKey             string `json:"api_key,omitempty"`
+	Proxy              string `json:"proxy,omitempty"`
+	TranscriptionModel string `json:"transcription_model,omitempty"`
+	SpeechModel        string `json:"speech_model,omitempty"`
+	Voice              string `json:"voice,omitempty"`
+}
+
+// Validate returns an error that begins with the key at fault.
+func (c Config) Validate() error {
+	_, err := New(c, secret.Masker{})
+	return err
+}
+
+// A Client is safe for concurrent use.
+type Client struct {
+	config Config
+	base   *url.URL
+	http   *http.Client
+	mask   secret.Masker
+}
+
+// New returns a client, without using the network.
+func New(c Config, mask secret.Masker) (*Client, error) {
+	c.APIKey = strings.TrimSpace(c.APIKey)
+	base, err := url.Parse(strings.TrimSpace(c.BaseURL))
+	switch {
+	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
+		return nil, errors.New("base_url is not a web address: write it in full, such as http://127.0.0.1:18793/v1")
+	case strings.ContainsFunc(c.APIKey, unicode.IsControl):
+		return nil, errors.New("api_key has a line break or control character in it: paste it again")
+	}
+	client, err := httpclient.New(c.Proxy)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{config: c, base: base, http: client, mask: mask}, nil
+}
+
+// Host returns the part of the server's address that can hold no key.
+func (c *Client) Host() string { return c.base.Host }
+
+// Transcribe returns the words in Ogg audio, of which there may be none.
+func (c *Client) Transcribe(ctx context.Context, audio io.Reader) (string, error) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	// Writes to a buffer cannot fail. Servers tell the format by the name.
+	_ = form.WriteField("model", cmp.Or(c.config.TranscriptionModel, "whisper-1"))
+	file, _ := form.CreateFormFile("file", "voice.ogg")
+	if err := copyBounded(file, audio); err != nil {
+		return "", fmt.Errorf("read the audio: %w", err)
+	}
+	_ = form.Close()
+	answer, err := c.call(ctx, transcribeTimeout, http.MethodPost, "transcriptions", form.FormDataContentType(), body.Bytes())
+	if err != nil {
+		return "", err
+	}
+	var result struct {
+		Text *string `json:"text"`
+	}
+	if json.Unmarshal(answer, &result) != nil || result.Text == nil {
+		return "", errors.New("the server's answer is not a transcription")
+	}
+	return strings.TrimSpace(*result.Text), nil
+}
+
+// Speak returns the start of some plain text, up to the limit, as Ogg/Opus.
+func (c *Client) Speak(ctx context.Context, words string) ([]byte, error) {
+	body, _ := json.Marshal(map[string]string{ // strings always encode
+		"model": cmp.Or(c.config.SpeechModel, "tts-1"), "voice": cmp.Or(c.config.Voice, "alloy"),
+		"input": text.Head(words, maxInput), "response_format": "opus",
+	})
+	audio, err := c.call(ctx, speakTimeout, http.MethodPost, "speech", "application/json", body)
+	if err == nil && !bytes.HasPrefix(audio, []byte("OggS")) {
+		return nil, errors.New("the server's answer is not Ogg audio")
+	}
+	return audio, err
+}
+
+// Ready returns why the server or one of its models cannot be used, or nil.
+// Only the sidecar has the route; any other server is ready if it answers that it has not.
+func (c *Client) Ready(ctx context.Context) error {
+	answer, err := c.call(ctx, readyTimeout, http.MethodGet, "status", "", nil)
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.code == http.StatusNotFound {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var models struct{ Transcription, Speech struct{ Problem string } }
+	if json.Unmarshal(answer, &models) != nil {
+		return errors.New("it does not answer as a speech server does: check voice.base_url")
+	}
+	if problems := strings.Trim(c.quote(models.Transcription.Problem)+"; "+c.quote(models.Speech.Problem), "; "); problems != "" {
+		return errors.New(problems)
+	}
+	return nil
+}
+
+type refusal struct {
+	code int
+	body string
+}
+
+func (r *refusal) Error() string { return fmt.Sprintf("the server answered %d: %s", r.code, r.body) }
+
+func (c *Client) call(ctx context.Context, limit time.Duration, method, route, mediaType string, body []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, c.base.JoinPath("audio", route).String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.New(c.quote(err.Error()))
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", mediaType)
+	}
+	if c.config.APIKey != "" {
+		request.Header.Set("Authorization", "Bearer "+c.config.APIKey)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, errors.New(c.quote(errors.Unwrap(err).Error())) // without the URL
+	}
+	defer response.Body.Close()
+	var answer bytes.Buffer
+	if err := copyBounded(&answer, response.Body); err != nil {
+		return nil, fmt.Errorf("read the server's answer: %w", err)
+	}
+	if response.StatusCode != http.StatusOK {
+		return nil, &refusal{response.StatusCode, c.quote(answer.String())}
+	}
+	return answer.Bytes(), nil
+}
+
+// quote makes another's words fit for one line of a log or a terminal.
+func (c *Client) quote(s string) string { return text.Visible(text.Excerpt(c.mask.Hide(s), 300)) }
+
+func copyBounded(to io.Writer, from io.Reader) error {
+	n, err := io.Copy(to, io.LimitReader(from, maxAudio+1))
+	if n > maxAudio {
+		return fmt.Errorf("it is over %d MB", maxAudio/1_000_000)
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package model
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"unicode/utf8"
+)
+
+const oggMark = "OggS"
+
+// Audio returns what stands for a recording of some words.
+func Audio(words string) []byte { return []byte(oggMark + words) }
+
+// Speech returns OpenAI's two audio routes, which turn [Audio] into its words and back.
+func Speech(key string) http.Handler {
+	refuse := func(w http.ResponseWriter, code int, message string) {
+		w.WriteHeader(code)
+		_ = json.NewEncoder(w).Encode(map[string]any{"error": map[string]string{"message": message}})
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /v1/audio/transcriptions", func(w http.ResponseWriter, r *http.Request) {
+		file, header, err := r.FormFile("file")
+		if err != nil || r.FormValue("model") == "" {
+			refuse(w, http.StatusBadRequest, "file and model are required")
+			return
+		}
+		audio, _ := io.ReadAll(file)
+		words, ok := strings.CutPrefix(string(audio), oggMark)
+		if !ok || path.Ext(header.Filename) != ".ogg" {
+			refuse(w, http.StatusBadRequest, "invalid file format")
+			return
+		}
+		_ = json.NewEncoder(w).Encode(map[string]string{"text": words})
+	})
+	mux.HandleFunc("POST /v1/audio/speech", func(w http.ResponseWriter, r *http.Request) {
+		var body map[string]string
+		switch err := json.NewDecoder(r.Body).Decode(&body); {
+		case err != nil || body["model"] == "" || body["voice"] == "" || body["input"] == "":
+			refuse(w, http.StatusBadRequest, "model, voice and input are required")
+		case utf8.RuneCountInString(body["input"]) > 4096:
+			refuse(w, http.StatusBadRequest, "input is over 4096 characters")
+		case body["response_format"] == "opus":
+			_, _ = w.Write(Audio(body["input"]))
+		default:
+			_, _ = io.WriteString(w, "ID3") // MP3 is the default
+		}
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if given := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); given != key {
+			refuse(w, http.StatusUnauthorized, "incorrect API key: "+given)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
