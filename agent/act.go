@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -44,7 +45,10 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	if err != nil {
 		return refuse("Error: " + err.Error())
 	}
-	if decision := policy.Decide(policyOf(&t.Conversation, t.ByAdmin()), call); decision.Action != policy.Allow && !t.approved(call) {
+	switch decision := t.decide(call); {
+	case decision.Action == policy.Deny:
+		return refuse(denied)
+	case decision.Action == policy.Ask && !t.approved(call):
 		if decision.NeedsAdmin && !t.CanReachAdmin() {
 			return refuse(noAdmin)
 		}
@@ -86,7 +90,7 @@ func (t *turn) scope() tools.Scope {
 	}
 	// The operator may have made the chat's folder a link to another.
 	if target, err := filepath.EvalSymlinks(scope.Workspace); err == nil {
-		scope.Workspace = target
+		scope.Workspace, scope.WorkDir = target, cmp.Or(t.Conversation.WorkDir, target)
 	}
 	return scope
 }

@@ -18,6 +18,8 @@ var refusals = map[store.PauseState]string{
 	store.PauseLapsed:   "Refused: someone else changed the workspace while this call awaited approval, and it was not run. Check the files before you ask again.",
 }
 
+const denied = "Refused: the policy denies this call, and it was not run. Do not try to do the same another way."
+
 const noAdmin = "Refused: this call needs an admin's approval, and the gateway has no admin. It was not run."
 
 const noOwner = "Refused: there is nobody to ask, as this device has no owner."
@@ -56,7 +58,11 @@ func (t *turn) approval(call *tools.Call, decision policy.Decision) *store.Pause
 	if chat := t.Conversation.Chat; !chat.Direct {
 		from = t.say("Requested by %s in group %s. The group can see the result.", text.Literal(speaker(t.Task)), text.Literal(chat.Address))
 	}
-	fmt.Fprintf(&prompt, "\n%s\n%s", t.say("Asked because %s.", t.say(decision.Rule)), from)
+	why := t.say("Asked because %s.", t.say(decision.Rule))
+	if decision.Matched != "" {
+		why += verbatim(decision.Matched)
+	}
+	fmt.Fprintf(&prompt, "\n%s\n%s", why, from)
 	return &store.Pause{
 		Kind: store.PauseApproval, Prompt: prompt.String(),
 		Subject: subjectOf(call), NeedsAdmin: decision.NeedsAdmin, OnHost: call.OnHost(),

@@ -54,6 +54,9 @@ func (c *Call) Arguments() []Argument {
 	return arguments
 }
 
+// Scope returns where the call takes place.
+func (c *Call) Scope() Scope { return c.env.Scope }
+
 // OnHost reports whether the call runs a program on the host.
 func (c *Call) OnHost() bool { return c.Tool.Reach == Host }
 

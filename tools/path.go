@@ -55,6 +55,9 @@ func (s Scope) judge(path string, write bool) (Access, error) {
 	return Access{Path: resolved, Write: write, Inside: inside}, err
 }
 
+// Resolve returns where an absolute path leads, as for a path argument. It need not exist.
+func Resolve(path string) (string, error) { return resolve(path, path, new(maxLinks)) }
+
 // resolve follows path from dir as the system would, but goes on through names
 // that do not exist, where [filepath.EvalSymlinks] gives up. It says nothing of
 // what exists, since the call has not been allowed yet.

@@ -11,6 +11,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -94,6 +95,12 @@ type Normalizer interface {
 type Addresser interface {
 	// Address fills in what was left out, and returns the chat. It has no side effects.
 	Address(Scope) (Chat, error)
+}
+
+// AnswersTo reports whether a call by that name would reach the tool.
+func (t *Tool) AnswersTo(name string) bool {
+	same := func(own string) bool { return fold(own) == fold(name) }
+	return same(t.Name) || slices.ContainsFunc(t.Aliases, same)
 }
 
 // Schema returns the JSON Schema of the offered parameters. Do not modify it.

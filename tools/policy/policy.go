@@ -1,9 +1,11 @@
-// Package policy decides whether a tool call runs at once or waits for approval,
-// and whose. It looks only at the prepared call, so equal calls get equal decisions.
+// Package policy decides whether a tool call runs at once, waits for approval, and
+// whose, or is denied. Beside the built-in policies there are custom ones, each a
+// list of rules in a file of a [Folder].
 package policy
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/tools"
@@ -19,14 +21,20 @@ const (
 	Unrestricted Name = "unrestricted"
 )
 
-// Parse returns the policy that s names, ignoring case.
-func Parse(s string) (Name, bool) {
-	switch name := Name(strings.ToLower(strings.TrimSpace(s))); name {
-	case Workspace, Manual, Unrestricted:
-		return name, true
+const maxName = 64 // bytes
+
+// ParseName returns s in lower case, and whether a policy can be called that.
+func ParseName(s string) (Name, bool) {
+	s = strings.ToLower(strings.TrimSpace(s))
+	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+	if s == "" || len(s) > maxName || strings.ContainsFunc(s, odd) {
+		return "", false
 	}
-	return "", false
+	return Name(s), true
 }
+
+// BuiltIn reports whether the name is that of a policy without a file.
+func (n Name) BuiltIn() bool { return n == Workspace || n == Manual || n == Unrestricted }
 
 // An Action is what happens to a call.
 type Action int
@@ -35,34 +43,56 @@ type Action int
 const (
 	Ask Action = iota
 	Allow
+	Deny
 )
 
 // A Decision is a policy's verdict on one call.
 type Decision struct {
 	Action     Action
 	Rule       string // why, in one plain phrase for the approver
-	NeedsAdmin bool   // false only if [Workspace] would have allowed the call
+	Matched    string // the part of a custom policy that decided
+	NeedsAdmin bool   // for Ask: false only if [Workspace] would have allowed the call
 }
 
-// Decide applies the named policy to call. Tools that only speak to the requester
-// are exempt. An unknown name, even the empty one, asks an admin.
-func Decide(name Name, call *tools.Call) Decision {
+// A Choice is a policy as it applies to one requester in one conversation.
+type Choice struct {
+	Name Name
+	// Trusted lets commands run unasked: the requester is an admin, in their
+	// direct chat, who has confirmed the warning.
+	Trusted bool
+	// Cautious gives each call the stricter of the policy and [Manual].
+	Cautious bool
+}
+
+// Decide judges a call. Tools that only speak to the requester are exempt. If the
+// policy cannot be loaded, the call is denied and the error gives the cause.
+func (f Folder) Decide(choice Choice, call *tools.Call) (Decision, error) {
 	if call.Tool.Reach == tools.Dialog {
-		return Decision{Action: Allow, Rule: "it only speaks to the requester"}
+		return Decision{Action: Allow, Rule: "it only speaks to the requester"}, nil
+	}
+	if f.guards(call) {
+		return Decision{Action: Deny, Rule: "it would change the policies or settings"}, nil
 	}
 	d := byWorkspace(call)
-	switch name {
-	case Workspace:
-	case Manual:
-		if d.Action == Allow {
-			d.Action, d.Rule = Ask, locale.Phrase("the manual policy asks about every call")
-		}
+	switch choice.Name {
+	case Workspace, Manual:
 	case Unrestricted:
-		d.Action, d.Rule = Allow, "the unrestricted policy allows every call"
+		if choice.Trusted {
+			d.Action, d.Rule = Allow, "the unrestricted policy allows every call"
+		}
 	default:
-		return askAdmin(locale.Phrase("the policy is unknown"))
+		custom, err := f.Load(choice.Name)
+		if err != nil {
+			return Decision{Action: Deny, Rule: locale.Phrase("the policy is unknown")}, err
+		}
+		if r := custom.ruleFor(call); r.action != Allow || !call.OnHost() || choice.Trusted {
+			d.Action, d.Rule, d.Matched = r.action, locale.Phrase("the policy says so"), string(choice.Name)+", "+r.text
+		}
 	}
-	return d
+	if d.Action == Allow && (choice.Cautious || choice.Name == Manual) {
+		d.Action, d.Rule, d.Matched = Ask, locale.Phrase("the manual policy asks about every call"), ""
+	}
+	return d, nil
 }
 
 func byWorkspace(call *tools.Call) Decision {

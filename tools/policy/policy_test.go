@@ -16,11 +16,14 @@ import (
 // verdicts says who must approve call under workspace, manual, unrestricted and an unknown policy.
 func verdicts(t *testing.T, call *tools.Call) (who [4]string) {
 	for i, name := range []policy.Name{policy.Workspace, policy.Manual, policy.Unrestricted, "gone"} {
-		switch d := policy.Decide(name, call); {
+		d, _ := policy.Folder(t.TempDir()).Decide(policy.Choice{Name: name, Trusted: true}, call)
+		switch {
 		case d.Rule == "":
 			t.Errorf("%s gave no rule", name)
 		case d.Action == policy.Allow:
 			who[i] = "nobody"
+		case d.Action == policy.Deny:
+			who[i] = "denied"
 		case d.NeedsAdmin:
 			who[i] = "admin"
 		default:
@@ -35,8 +38,8 @@ func TestWhoMustApprove(t *testing.T) {
 		func(context.Context, tools.Env, struct{}) (tools.Result, error) { return tools.Result{}, nil })
 	b := tooltest.New(t, slices.Concat(files.Tools(), dialog.Tools(), []*tools.Tool{shell.Tool(shell.Config{}), undeclared})...)
 	exempt := [4]string{"nobody", "nobody", "nobody", "nobody"}
-	inside := [4]string{"nobody", "requester", "nobody", "admin"}
-	beyond := [4]string{"admin", "admin", "nobody", "admin"}
+	inside := [4]string{"nobody", "requester", "nobody", "denied"}
+	beyond := [4]string{"admin", "admin", "nobody", "denied"}
 	for _, c := range []struct {
 		workDir, tool string
 		args          tooltest.Args
@@ -66,9 +69,9 @@ func TestWhoMustApprove(t *testing.T) {
 }
 
 func TestParseIgnoresCase(t *testing.T) {
-	for s, want := range map[string]policy.Name{"Manual": policy.Manual, "WORKSPACE": policy.Workspace, "unrestricted": policy.Unrestricted, "": "", "open": ""} {
-		if got, ok := policy.Parse(s); got != want || ok != (want != "") {
-			t.Errorf("Parse(%q) = %q, %t", s, got, ok)
+	for s, want := range map[string]policy.Name{"Manual": policy.Manual, "WORKSPACE": policy.Workspace, "unrestricted": policy.Unrestricted, "": "", "Team-2": "team-2", "../config": ""} {
+		if got, ok := policy.ParseName(s); got != want || ok != (want != "") {
+			t.Errorf("ParseName(%q) = %q, %t", s, got, ok)
 		}
 	}
 }

@@ -1,0 +1,118 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/tools"
+	"github.com/clawgate/clawgate/tools/policy"
+)
+
+// confirmedMark follows a conversation's stored policy if the admin confirmed that it
+// may run commands. Without it, an edit that allows them does not take effect unwarned.
+const confirmedMark = " confirmed"
+
+// policyOf returns the policy for a requester's calls in a conversation.
+func policyOf(c *store.Conversation, byAdmin bool) policy.Choice {
+	name, confirmed := strings.CutSuffix(c.Policy, confirmedMark)
+	return policy.Choice{
+		Name: cmp.Or(policy.Name(name), policy.Workspace), Cautious: c.Cautious,
+		Trusted: confirmed && byAdmin && c.Chat.Direct, // whoever confirmed may no longer be an admin
+	}
+}
+
+// nameOf returns the policy that people are told is in force.
+func nameOf(choice policy.Choice) policy.Name {
+	switch {
+	case choice.Cautious:
+		return policy.Manual
+	case choice.Name == policy.Unrestricted && !choice.Trusted:
+		return policy.Workspace
+	}
+	return choice.Name
+}
+
+func (t *turn) decide(call *tools.Call) policy.Decision {
+	choice := policyOf(&t.Conversation, t.ByAdmin())
+	decision, err := policy.Folder(t.Policies).Decide(choice, call)
+	if err != nil {
+		t.log.Warn("call denied: its policy cannot be used", "policy", choice.Name, "tool", call.Tool.Name, "err", err)
+	} else if decision.Action == policy.Deny {
+		t.log.Info("call denied", "tool", call.Tool.Name, "why", cmp.Or(decision.Matched, decision.Rule))
+	}
+	return decision
+}
+
+// allowsCommands reports whether a policy runs commands unasked, or why it cannot be used.
+func (a *Agent) allowsCommands(name policy.Name) (bool, error) {
+	if name.BuiltIn() {
+		return name == policy.Unrestricted, nil
+	}
+	custom, err := policy.Folder(a.Policies).Load(name)
+	return err == nil && custom.AllowsCommands(), err
+}
+
+func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
+	c := call.Conversation
+	current := policyOf(c, call.ByAdmin)
+	if call.Args == "" {
+		return a.say("The policy here is `%s`.", nameOf(current)) + a.caveat(current) + a.policyChoices(call), nil
+	}
+	word, rest, _ := strings.Cut(call.Args, " ")
+	wanted, valid := policy.ParseName(word)
+	commands, err := a.allowsCommands(wanted)
+	switch {
+	case !valid || errors.Is(err, policy.ErrMissing):
+		return a.say("There is no such policy.") + a.policyChoices(call), nil
+	case !call.ByAdmin && wanted == policy.Manual:
+		c.Cautious = true
+	case !call.ByAdmin && wanted != nameOf(current):
+		return a.say("Only an admin can loosen the policy. It stays `%s`.", nameOf(current)), nil
+	case !call.ByAdmin:
+	case err != nil:
+		return a.say("`%s` cannot be used: %s", wanted, text.Literal(err.Error())), nil
+	case wanted == policy.Unrestricted && !c.Chat.Direct:
+		return a.say("`unrestricted` is only for an admin's direct chat: here other people's messages could steer it."), nil
+	case !commands || !c.Chat.Direct:
+		c.Policy, c.Cautious = string(wanted), false
+	case strings.EqualFold(strings.TrimSpace(rest), "confirm"):
+		c.Policy, c.Cautious = string(wanted)+confirmedMark, false
+	case wanted == policy.Unrestricted:
+		return a.say("⚠️ With `unrestricted` I run any command and touch any file on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.") +
+			"\n\n" + a.say("To go ahead, send `/policy unrestricted confirm`."), nil
+	default:
+		return a.say("⚠️ With `%s` I run any command on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.", wanted) +
+			"\n\n" + a.say("To go ahead, send `/policy %s confirm`.", wanted), nil
+	}
+	return a.say("The policy here is now `%s`.", wanted) + a.caveat(policyOf(c, call.ByAdmin)), call.Save()
+}
+
+// caveat returns a paragraph if a custom policy does not apply as it is written.
+func (a *Agent) caveat(choice policy.Choice) string {
+	switch commands, err := a.allowsCommands(choice.Name); {
+	case err != nil:
+		return "\n\n" + a.say("Every tool call is denied.") + " " + a.say("`%s` cannot be used: %s", choice.Name, text.Literal(err.Error()))
+	case commands && !choice.Trusted && !choice.Name.BuiltIn():
+		return "\n\n" + a.say("Commands still need approval: they run unasked only in an admin's direct chat, after `/policy %s confirm`.", choice.Name)
+	}
+	return ""
+}
+
+func (a *Agent) policyChoices(call *bus.Invocation) string {
+	choices := []string{
+		a.say("`/policy workspace`: I work freely in this chat's folder, and ask before commands and other paths."),
+		a.say("`/policy manual`: I ask before every tool call."),
+		a.say("`/policy unrestricted`: I never ask. For admins, in their direct chat."),
+	}
+	if call.ByAdmin {
+		names, _ := policy.Folder(a.Policies).Names() // choosing one would give the cause
+		for _, name := range names {
+			choices = append(choices, "`/policy "+string(name)+"`")
+		}
+	}
+	return "\n\n- " + strings.Join(choices, "\n- ")
+}

@@ -1,0 +1,158 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/clawgate/clawgate/tools"
+)
+
+const maxFile = 1 << 20 // bytes
+
+// ErrMissing says that a policy has no file.
+var ErrMissing = errors.New("there is no such file")
+
+// A Folder is the absolute path of the folder, beside config.json, that holds each
+// custom policy as NAME.json. It need not exist.
+type Folder string
+
+// loaded holds a [version] for the path of each policy that has been used.
+var loaded sync.Map
+
+type version struct {
+	file   fs.FileInfo
+	policy *Custom
+}
+
+func (f Folder) path(name Name) string { return filepath.Join(string(f), string(name)+".json") }
+
+// Names returns those of the custom policies, valid or not.
+func (f Folder) Names() (names []Name, _ error) {
+	entries, err := os.ReadDir(string(f))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if name, ok := ParseName(strings.TrimSuffix(entry.Name(), ".json")); ok && !name.BuiltIn() && entry.Name() == string(name)+".json" {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// Load returns a policy as its file is now. Its errors hold no path of the host, so a chat may see them.
+func (f Folder) Load(name Name) (*Custom, error) {
+	path := f.path(name)
+	now, err := os.Stat(path)
+	if err != nil {
+		return nil, cause(err)
+	}
+	cached, _ := loaded.Load(path)
+	if v, ok := cached.(version); ok && os.SameFile(v.file, now) &&
+		v.file.Size() == now.Size() && v.file.ModTime().Equal(now.ModTime()) && v.file.Mode() == now.Mode() {
+		return v.policy, nil
+	}
+	data, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	policy, err := parse(data)
+	if err == nil {
+		loaded.Store(path, version{now, policy})
+	}
+	return policy, err
+}
+
+// Text returns a policy as it is written, valid or not.
+func (f Folder) Text(name Name) ([]byte, error) { return readText(f.path(name)) }
+
+// Save stores the policy in the file source, whole or not at all, if it is valid.
+func (f Folder) Save(name Name, source string) (*Custom, error) {
+	data, err := readText(source)
+	if err != nil {
+		return nil, err
+	}
+	policy, err := parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(string(f), ".saving-*")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return nil, err
+	}
+	return policy, os.Rename(file.Name(), f.path(name))
+}
+
+// Remove deletes a policy.
+func (f Folder) Remove(name Name) error { return cause(os.Remove(f.path(name))) }
+
+func readText(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
+		return nil, errors.New("a policy must be a plain file of at most 1 MB")
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, cause(err)
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
+}
+
+// cause drops the path from an error.
+func cause(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return ErrMissing
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot %s the file: %w", failed.Op, failed.Err)
+	}
+	return err
+}
+
+// guards reports whether the call writes to the policies or to config.json, which
+// names the admins, by any name: in another case, or by a link in either direction.
+func (f Folder) guards(call *tools.Call) bool {
+	for _, access := range call.Paths {
+		if !access.Write {
+			continue
+		}
+		guarded := []string{string(f), filepath.Join(filepath.Dir(string(f)), "config.json")}
+		names, _ := f.Names() // a folder that cannot be listed is still guarded as a whole
+		for _, name := range names {
+			guarded = append(guarded, f.path(name))
+		}
+		for _, path := range guarded {
+			resolved, _ := tools.Resolve(path)
+			_, below := tools.Below(strings.ToLower(resolved), strings.ToLower(access.Path))
+			if below || sameFile(path, access.Path) || sameFile(path, filepath.Dir(access.Path)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}
