@@ -83,7 +83,7 @@ func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
 		c.Policy, c.Cautious = string(wanted)+confirmedMark, false
 	case wanted == policy.Unrestricted:
 		return a.say("⚠️ With `unrestricted` I run any command and touch any file on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.") +
-			"\n\n" + a.say("To go ahead, send `/policy unrestricted confirm`."), nil
+			"\n\n" + a.say("To go ahead, send `/policy %s confirm`.", wanted), nil
 	default:
 		return a.say("⚠️ With `%s` I run any command on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.", wanted) +
 			"\n\n" + a.say("To go ahead, send `/policy %s confirm`.", wanted), nil

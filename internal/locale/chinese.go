@@ -65,7 +65,6 @@ var chinese = sync.OnceValue(func() map[string]string {
 		"`/policy unrestricted`: I never ask. For admins, in their direct chat.":                                                                                                   "`/policy unrestricted`：从不请求批准。仅限管理员在私聊中使用。",
 		"`unrestricted` is only for an admin's direct chat: here other people's messages could steer it.":                                                                          "`unrestricted` 只能用于管理员的私聊：在这里，别人的消息可能会影响我的操作。",
 		"⚠️ With `unrestricted` I run any command and touch any file on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.": "⚠️ 在 `unrestricted` 策略下，我会不经询问地在网关所在的机器上运行任何命令、读写任何文件。恶意的文件或转发消息可能诱导我造成破坏。",
-		"To go ahead, send `/policy unrestricted confirm`.":                                                                                                                        "如要继续，请发送 `/policy unrestricted confirm`。",
 		"it runs a command on the host, unconfined":                                                                                                                                "它会在主机上运行命令，且没有隔离",
 		"it can act outside the workspace":                                                                                                                                         "它可能影响工作区以外的内容",
 		"it reads outside the workspace":                                                                                                                                           "它会读取工作区以外的内容",
@@ -73,6 +72,12 @@ var chinese = sync.OnceValue(func() map[string]string {
 		"it writes to another chat":                                                                                                                                                "它会向其他聊天发送消息",
 		"the manual policy asks about every call":                                                                                                                                  "manual 策略要求每次调用都经过批准",
 		"the policy is unknown":                                                                                                                                                    "当前策略无法识别",
+		"the policy says so":                                                                                                                                                       "策略如此规定",
+		"`%s` cannot be used: %s":                                                                                                                                                  "`%s` 无法使用：%s",
+		"Every tool call is denied.":                                                                                                                                               "所有工具调用都会被拒绝。",
+		"To go ahead, send `/policy %s confirm`.":                                                                                                                                  "如要继续，请发送 `/policy %s confirm`。",
+		"⚠️ With `%s` I run any command on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.": "⚠️ 在 `%s` 策略下，我会不经询问地在网关所在的机器上运行任何命令。恶意的文件或转发消息可能诱导我造成破坏。",
+		"Commands still need approval: they run unasked only in an admin's direct chat, after `/policy %s confirm`.":                                  "命令仍需批准：只有管理员在私聊中发送 `/policy %s confirm` 之后，命令才会不经询问地运行。",
 
 		// Questions and approvals.
 		"**Approval needed:** %s": "**需要批准**：%s",

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/clawgate/clawgate/internal/atomicfile"
 	"github.com/clawgate/clawgate/tools"
 )
 
@@ -84,19 +85,7 @@ func (f Folder) Save(name Name, source string) (*Custom, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
-		return nil, err
-	}
-	file, err := os.CreateTemp(string(f), ".saving-*")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return nil, err
-	}
-	return policy, os.Rename(file.Name(), f.path(name))
+	return policy, atomicfile.Write(f.path(name), data)
 }
 
 // Remove deletes a policy.
