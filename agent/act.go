@@ -82,7 +82,7 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 }
 
 func (t *turn) scope() tools.Scope {
-	scope := tools.Scope{Workspace: t.workspace(), WorkDir: t.workDir(), Spool: t.Spool, Channels: t.Channels, OpenChats: t.OpenChats}
+	scope := tools.Scope{Workspace: t.workspace(), Spool: t.Spool, Channels: t.Channels, OpenChats: t.OpenChats}
 	scope.Conversation = int64(t.Conversation.ID)
 	scope.Chat = tools.Chat{Channel: t.Conversation.Chat.Channel, ID: t.Conversation.Chat.Address}
 	if owner := t.Owner(); owner.Chat != "" {
@@ -90,8 +90,9 @@ func (t *turn) scope() tools.Scope {
 	}
 	// The operator may have made the chat's folder a link to another.
 	if target, err := filepath.EvalSymlinks(scope.Workspace); err == nil {
-		scope.Workspace, scope.WorkDir = target, cmp.Or(t.Conversation.WorkDir, target)
+		scope.Workspace = target
 	}
+	scope.WorkDir = cmp.Or(t.Conversation.WorkDir, scope.Workspace)
 	return scope
 }
 

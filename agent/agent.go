@@ -19,6 +19,7 @@ import (
 	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
+	"github.com/clawgate/clawgate/tools/policy"
 )
 
 // Config sets up an [Agent].
@@ -40,8 +41,7 @@ type Config struct {
 	MaxIterations int
 	// Root holds a workspace for each chat, and Spool the copies of files to send.
 	Root, Spool string
-	// Policies is the folder of the custom policies.
-	Policies string
+	Policies    policy.Folder
 	// Channels can be written to. OpenChats can without approval, as can the owner of a device by that device.
 	Channels  []string
 	OpenChats []tools.Chat

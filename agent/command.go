@@ -22,6 +22,7 @@ func (a *Agent) Commands() []bus.Command {
 		{CommandInfo: info("compact", "", a.say("Summarise the conversation, to make room")), Run: func(call *bus.Invocation) (string, error) {
 			return "", call.Queue(store.TaskCompact)
 		}},
+		{CommandInfo: info("voice", "[on|off]", a.say("Turn spoken replies on or off")), Run: a.changeSpoken},
 	}
 }
 

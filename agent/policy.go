@@ -38,7 +38,7 @@ func nameOf(choice policy.Choice) policy.Name {
 
 func (t *turn) decide(call *tools.Call) policy.Decision {
 	choice := policyOf(&t.Conversation, t.ByAdmin())
-	decision, err := policy.Folder(t.Policies).Decide(choice, call)
+	decision, err := t.Policies.Decide(choice, call)
 	if err != nil {
 		t.log.Warn("call denied: its policy cannot be used", "policy", choice.Name, "tool", call.Tool.Name, "err", err)
 	} else if decision.Action == policy.Deny {
@@ -52,7 +52,7 @@ func (a *Agent) allowsCommands(name policy.Name) (bool, error) {
 	if name.BuiltIn() {
 		return name == policy.Unrestricted, nil
 	}
-	custom, err := policy.Folder(a.Policies).Load(name)
+	custom, err := a.Policies.Load(name)
 	return err == nil && custom.AllowsCommands(), err
 }
 
@@ -109,7 +109,7 @@ func (a *Agent) policyChoices(call *bus.Invocation) string {
 		a.say("`/policy unrestricted`: I never ask. For admins, in their direct chat."),
 	}
 	if call.ByAdmin {
-		names, _ := policy.Folder(a.Policies).Names() // choosing one would give the cause
+		names, _ := a.Policies.Names() // choosing one would give the cause
 		for _, name := range names {
 			choices = append(choices, "`/policy "+string(name)+"`")
 		}

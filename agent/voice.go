@@ -114,12 +114,6 @@ func (t *turn) record(ctx context.Context, words string) (*bus.File, error) {
 	return &bus.File{Name: "reply.ogg", Path: file.Name(), Size: int64(len(audio)), Voice: true}, errors.Join(err, file.Sync(), file.Close())
 }
 
-// VoiceCommand returns /voice.
-func (a *Agent) VoiceCommand() bus.Command {
-	info := bus.CommandInfo{Name: "voice", Usage: "[on|off]", Help: a.say("Turn spoken replies on or off")}
-	return bus.Command{CommandInfo: info, Run: a.changeSpoken}
-}
-
 func (a *Agent) changeSpoken(call *bus.Invocation) (_ string, err error) {
 	choice := strings.ToLower(call.Args)
 	if a.Voice == nil && choice != "off" {

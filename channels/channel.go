@@ -139,6 +139,9 @@ func classify(err error) *SendError {
 	return &SendError{Failure: Transient, Err: err}
 }
 
+// FailureOf returns the class of a channel's error. One without a class, or nil, is [Transient].
+func FailureOf(err error) Failure { return classify(err).Failure }
+
 func (e *SendError) Error() string { return e.Err.Error() }
 func (e *SendError) Unwrap() error { return e.Err }
 

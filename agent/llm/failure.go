@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/clawgate/clawgate/internal/httpclient"
 )
 
 // ErrContextOverflow matches the error of a request that is too long for the
@@ -80,9 +81,7 @@ func brokeOff(detail string) *failure {
 }
 
 func unreachable(err error) *failure {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // without the URL
-	}
+	err = httpclient.WithoutURL(err)
 	f := &failure{verdict: passing, what: "is unreachable", advice: "check base_url, the network and any proxy", detail: err.Error()}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		f.verdict = broken

@@ -153,7 +153,7 @@ func (c *Client) call(ctx context.Context, limit time.Duration, method, route, m
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, errors.New(c.quote(errors.Unwrap(err).Error())) // without the URL
+		return nil, errors.New(c.quote(httpclient.WithoutURL(err).Error()))
 	}
 	defer response.Body.Close()
 	var answer bytes.Buffer

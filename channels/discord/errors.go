@@ -64,14 +64,8 @@ func lacksPermission(err error) bool {
 	return says(err, discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions)
 }
 
-func failureOf(err error) channels.Failure {
-	if failed, ok := errors.AsType[*channels.SendError](err); ok {
-		return failed.Failure
-	}
-	return channels.Transient
-}
-
 // isFinal reports whether another attempt would fail as this one did.
 func isFinal(err error) bool {
-	return failureOf(err) == channels.Refused || failureOf(err) == channels.Unreachable
+	failure := channels.FailureOf(err)
+	return failure == channels.Refused || failure == channels.Unreachable
 }

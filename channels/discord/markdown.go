@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
 	"github.com/clawgate/clawgate/channels/markup"
 )
@@ -12,13 +11,7 @@ import (
 // maxContent is Discord's limit, markup included. We count UTF-16 units, which is never less than its count.
 const maxContent = 2000
 
-func fits(t markup.Text) bool {
-	units := 0
-	for _, r := range write(t) {
-		units += utf16.RuneLen(r)
-	}
-	return units <= maxContent
-}
+func fits(t markup.Text) bool { return markup.Units(write(t)) <= maxContent }
 
 // write returns t in Discord's Markdown.
 func write(t markup.Text) string {

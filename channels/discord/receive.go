@@ -192,7 +192,7 @@ func (r *receiver) store(ctx context.Context, j *job, read func() (bus.Inbound, 
 func (r *receiver) insist(ctx context.Context, j *job, step func() error) (err error) {
 	defer r.health.ofJob(j, nil)
 	report := func(err error) {
-		if failureOf(err) != channels.Throttled {
+		if channels.FailureOf(err) != channels.Throttled {
 			r.health.ofJob(j, err)
 		}
 	}

@@ -115,7 +115,7 @@ func explainSend(err error, to bus.Place, part channels.Part) error {
 		}
 		err = fmt.Errorf("%w: in channel %s the bot needs the permissions View Channel, %s", err, to.Chat, needed)
 	}
-	failure := failureOf(err)
+	failure := channels.FailureOf(err)
 	if failure == channels.Unreachable && (to.Thread != "" || part.File != nil && says(err, discordgo.ErrCodeMissingPermissions)) {
 		failure = channels.Refused
 	} else if !lacksPermission(err) {

@@ -39,8 +39,8 @@ func (w *world) try(to bus.Place, part channels.Part) error {
 
 func (w *world) wantFailure(err error, want channels.Failure, phrase string) {
 	w.Helper()
-	if err == nil || failureOf(err) != want || !strings.Contains(err.Error(), phrase) || strings.Contains(fmt.Sprintf("%+v", err), emulator.Token) {
-		w.Errorf("got %v (class %d), want class %d with %q", err, failureOf(err), want, phrase)
+	if err == nil || channels.FailureOf(err) != want || !strings.Contains(err.Error(), phrase) || strings.Contains(fmt.Sprintf("%+v", err), emulator.Token) {
+		w.Errorf("got %v (class %d), want class %d with %q", err, channels.FailureOf(err), want, phrase)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/httpclient"
 	"github.com/clawgate/clawgate/internal/secret"
 )
 
@@ -121,7 +122,7 @@ func (a *api) exchange(ctx context.Context, r request, token string, answer any)
 		&larkcore.ApiReq{HttpMethod: r.method, ApiPath: r.path, QueryParams: larkcore.QueryParams(r.query), Body: r.body},
 		&a.sdk, larkcore.WithTenantAccessToken(token))
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.doing, wire.WithoutURL(err))
+		return fmt.Errorf("%s: %w", r.doing, httpclient.WithoutURL(err))
 	}
 	if refusal := a.refusalIn(r.doing, token, response.StatusCode, response.RawBody); refusal != nil {
 		seconds, _ := strconv.Atoi(response.Header.Get("x-ogw-ratelimit-reset")) // absent from most refusals

@@ -145,10 +145,7 @@ func classifyExtra(err error) error {
 
 func lacksScope(err error) bool { return says(err, scopeMissing, notPermitted) }
 
-func isRefused(err error) bool {
-	failed, ok := errors.AsType[*channels.SendError](classify(err))
-	return ok && failed.Failure == channels.Refused
-}
+func isRefused(err error) bool { return channels.FailureOf(classify(err)) == channels.Refused }
 
 // A missingScope spares the calls that an optional scope would allow, and lets
 // one through now and then to see whether it has been granted.

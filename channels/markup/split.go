@@ -7,6 +7,14 @@ import (
 	"unicode/utf16"
 )
 
+// Units returns the length of s in UTF-16 code units, in which platforms set their limits.
+func Units(s string) (n int) {
+	for _, r := range s {
+		n += utf16.RuneLen(r)
+	}
+	return n
+}
+
 // Fits reports whether t is within limits.
 func (t Text) Fits(limits Limits) bool {
 	var used Limits

@@ -12,7 +12,7 @@ import (
 
 	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
 
-	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/httpclient"
 	"github.com/clawgate/clawgate/internal/secret"
 )
 
@@ -88,7 +88,7 @@ func (a *api) fetch(ctx context.Context, timeout time.Duration, method string, p
 
 // scrub returns a transport error without the URL.
 func (a *api) scrub(err error) error {
-	err = wire.WithoutURL(err)
+	err = httpclient.WithoutURL(err)
 	// An answer that is not HTTP is quoted in the error, and may echo the request.
 	if hidden := a.masker.Hide(err.Error()); hidden != err.Error() {
 		return errors.New(hidden)

@@ -2,7 +2,6 @@ package telegram
 
 import (
 	"context"
-	"errors"
 	"image"
 	_ "image/jpeg" // for the size of photos
 	_ "image/png"
@@ -52,8 +51,7 @@ func (c *Channel) upload(ctx context.Context, p params, file bus.File) (bus.Mess
 		method, field = "sendPhoto", "photo"
 	}
 	if method != "" {
-		id, err := sendAs(method, field)
-		if failed, ok := errors.AsType[*channels.SendError](err); !ok || failed.Failure != channels.Refused {
+		if id, err := sendAs(method, field); channels.FailureOf(err) != channels.Refused {
 			return id, err
 		}
 	}

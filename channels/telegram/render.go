@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/bus"
@@ -44,9 +43,9 @@ func (f textField) put(p params, text markup.Text) {
 	entities := make([]entity, 0, len(text.Spans))
 	start, offset := 0, 0
 	for _, span := range text.Spans {
-		start, offset = span.Start, offset+countUnits(text.Plain[start:span.Start])
+		start, offset = span.Start, offset+markup.Units(text.Plain[start:span.Start])
 		covered := text.Plain[span.Start:span.End]
-		e := entity{Type: entityTypes[span.Style], Offset: offset, Length: countUnits(covered)}
+		e := entity{Type: entityTypes[span.Style], Offset: offset, Length: markup.Units(covered)}
 		switch {
 		case span.Style == markup.Pre:
 			e.Language = span.Detail
@@ -55,7 +54,7 @@ func (f textField) put(p params, text markup.Text) {
 		case span.Style == markup.Link:
 			// The address goes below the text, where it moves no other entity.
 			address := strings.TrimPrefix(span.Detail, "mailto:")
-			if noted := shown + "\n" + covered + ": " + address; covered != address && countUnits(noted) <= f.maxUnits {
+			if noted := shown + "\n" + covered + ": " + address; covered != address && markup.Units(noted) <= f.maxUnits {
 				shown = noted
 			}
 			continue
@@ -73,13 +72,6 @@ func (f textField) put(p params, text markup.Text) {
 func linkable(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && strings.ContainsAny(u.Hostname(), ".:")
-}
-
-func countUnits(s string) (n int) {
-	for _, r := range s {
-		n += utf16.RuneLen(r)
-	}
-	return n
 }
 
 // keyboard lays buttons out so that a phone shows their labels whole: the keys

@@ -1,3 +1,3 @@
 // Package wire holds what several adapters need in order to talk to their
-// platforms: staying connected, moving files, and errors that hold no secret.
+// platforms: staying connected, and moving files.
 package wire

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/httpclient"
 )
 
 // TransferTimeout is enough to move a file at 50 kB a second.
@@ -57,7 +58,7 @@ func Download(ctx context.Context, client *http.Client, address string, header h
 	maps.Copy(request.Header, header)
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("download: %w", WithoutURL(err))
+		return nil, fmt.Errorf("download: %w", httpclient.WithoutURL(err))
 	}
 	if response.StatusCode == http.StatusOK && response.ContentLength <= limit {
 		return &download{http.MaxBytesReader(nil, response.Body, limit), cancel}, nil

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/clawgate/clawgate/internal/httpclient"
 )
 
 const handshakeTimeout = 20 * time.Second
@@ -66,7 +68,7 @@ func Dial(ctx context.Context, client *http.Client, to Socket) (_ *websocket.Con
 		response.Body.Close()
 		answer = Upgrade{response.StatusCode, response.Header}
 	}
-	return conn, answer, WithoutURL(err)
+	return conn, answer, httpclient.WithoutURL(err)
 }
 
 // knownAs returns a proxy under one of the two schemes that the library knows. [Dial] adds an https proxy's TLS.

@@ -2,7 +2,6 @@ package xiaoyi
 
 import (
 	"strings"
-	"unicode/utf16"
 
 	"github.com/google/uuid"
 
@@ -70,5 +69,5 @@ func escape(plain string, startsLine bool) string {
 }
 
 func fits(text markup.Text) bool {
-	return len(utf16.Encode([]rune(markdown(text))))+len(gap) <= maxText
+	return markup.Units(markdown(text))+len(gap) <= maxText
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/markup"
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/httpclient"
 	"github.com/clawgate/clawgate/internal/secret"
 )
 
@@ -107,5 +108,5 @@ func (c *Channel) credentials() http.Header {
 
 // scrub returns an error without the credentials, which the other side's words may echo.
 func (c *Channel) scrub(err error, sent http.Header) error {
-	return errors.New(secret.NewMasker(c.config.AK, c.config.SK, sent.Get("X-Sign")).Hide(wire.WithoutURL(err).Error()))
+	return errors.New(secret.NewMasker(c.config.AK, c.config.SK, sent.Get("X-Sign")).Hide(httpclient.WithoutURL(err).Error()))
 }

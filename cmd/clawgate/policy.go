@@ -37,7 +37,7 @@ func onPolicy(run func(folder policy.Folder, name policy.Name, rest []string) er
 		case name.BuiltIn():
 			return fmt.Errorf("%s is built in: it has no file, and its name is reserved", name)
 		}
-		if err := run(policy.Folder(gateway.Policies(dir)), name, args[1:]); err != nil {
+		if err := run(gateway.Policies(dir), name, args[1:]); err != nil {
 			return fmt.Errorf("%s policy %s: %w", cmd.Name(), name, err)
 		}
 		return nil
@@ -48,7 +48,7 @@ func listPolicies(_ *cobra.Command, dir string) error {
 	for _, name := range []policy.Name{policy.Workspace, policy.Manual, policy.Unrestricted} {
 		fmt.Printf("%-13s built in\n", name)
 	}
-	folder := policy.Folder(gateway.Policies(dir))
+	folder := gateway.Policies(dir)
 	names, err := folder.Names()
 	for _, name := range names {
 		note := "custom"

@@ -63,15 +63,6 @@ type Limits struct {
 	Iterations int `json:"iterations,omitempty"`
 }
 
-// Clone returns a copy whose models and channels can be replaced without changing c.
-func (c Config) Clone() Config {
-	c.Models = maps.Clone(c.Models)
-	if t := c.Channels.Telegram; t != nil {
-		c.Channels.Telegram = new(*t)
-	}
-	return c
-}
-
 // DataDir returns the folder that holds the configuration, the database and the workspaces.
 func DataDir() (string, error) {
 	if dir := os.Getenv("CLAWGATE_DATA_DIR"); dir != "" {

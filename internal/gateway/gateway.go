@@ -20,6 +20,7 @@ import (
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/tools/policy"
 )
 
 const agentName = "main"
@@ -43,7 +44,7 @@ type Gateway struct {
 func Workspaces(dir string) string { return filepath.Join(dir, "workspaces", agentName) }
 
 // Policies returns the folder that holds the custom policies.
-func Policies(dir string) string { return filepath.Join(dir, "policies") }
+func Policies(dir string) policy.Folder { return policy.Folder(filepath.Join(dir, "policies")) }
 
 // New builds a gateway on the store in dir, from resolved settings. It does not use the network.
 func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logger) (*Gateway, error) {
@@ -62,7 +63,6 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	}
 	g.bus = bus.New(s, busConfig(c, spool), log)
 	g.bus.Register(g.agent.Commands()...)
-	g.bus.Register(g.agent.VoiceCommand())
 	g.terminal = control.NewTerminal(g.bus, filepath.Join(dir, "downloads"))
 	if mode == TerminalOnly {
 		return g, nil

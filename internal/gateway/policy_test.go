@@ -13,7 +13,7 @@ const policyDenies = "the policy denies this call"
 
 // setPolicy writes the policy "team", and returns its file.
 func (w *world) setPolicy(text string) string {
-	path := filepath.Join(gateway.Policies(w.dir), "team.json")
+	path := filepath.Join(string(gateway.Policies(w.dir)), "team.json")
 	w.writeFile(path, text)
 	return path
 }
@@ -98,7 +98,7 @@ func TestFileToolsCannotAlterPoliciesOrSettings(t *testing.T) {
 	story(t, func(w *world) {
 		w.ada.says("/policy unrestricted confirm")
 		w.ada.news()
-		for _, path := range []string{config.Path(w.dir), filepath.Join(gateway.Policies(w.dir), "new.json")} {
+		for _, path := range []string{config.Path(w.dir), filepath.Join(string(gateway.Policies(w.dir)), "new.json")} {
 			w.on("write", appendsTo(path))
 			w.ada.says("write")
 			w.ada.gets(policyDenies)

@@ -29,3 +29,11 @@ func New(proxy string) (*http.Client, error) {
 	}
 	return &http.Client{Transport: transport}, nil
 }
+
+// WithoutURL returns a transport error's cause, since URLs can hold tokens and signatures.
+func WithoutURL(err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return withURL.Err
+	}
+	return err
+}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 // A card is a CardKit entity.
@@ -80,7 +82,7 @@ func (s *Server) updateCard(r request) (any, *refusal) {
 		var changed object
 		_ = json.Unmarshal([]byte(c.json), &changed) // it has been parsed before
 		changed["body"].(object)["elements"].([]any)[i].(object)["content"] = update.Content
-		update.Card = cardData{"card_json", encode(changed)}
+		update.Card = cardData{"card_json", must.JSON(changed)}
 	}
 	c.sequence = update.Sequence
 	return object{}, s.replace(c, update.Card)

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 const (
@@ -80,7 +82,7 @@ func (s *Server) Acks() []bool {
 
 // envelope wraps an event, under a new id each time.
 func (s *Server) envelope(d *delivery) []byte {
-	return []byte(encode(object{"schema": "2.0", "event": d.event, "header": object{
+	return []byte(must.JSON(object{"schema": "2.0", "event": d.event, "header": object{
 		"event_id": look(s, func() string { return s.newID("event") }), "event_type": d.kind, "app_id": AppID,
 		"create_time": strconv.FormatInt(time.Now().UnixMilli(), 10), "token": VerificationToken,
 	}}))

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/emulator/must"
 	"github.com/clawgate/clawgate/internal/emulator/platform"
 )
 
@@ -29,7 +30,7 @@ func (s *Server) seat(chat string, topic, person int) *Seat {
 	defer s.mu.Unlock()
 	seat := &Seat{server: s, person: s.UserID(person), chat: s.chat(chat)}
 	if topic != 0 && seat.chat.topics[topic] == nil {
-		first := &message{chat: seat.chat, sender: seat.person, kind: "text", content: encode(object{"text": fmt.Sprint("Topic ", topic)}), thread: s.newID("omt")}
+		first := &message{chat: seat.chat, sender: seat.person, kind: "text", content: must.JSON(object{"text": fmt.Sprint("Topic ", topic)}), thread: s.newID("omt")}
 		s.add(first, nil)
 		seat.chat.topics[topic] = first
 	}
@@ -55,7 +56,7 @@ type Draft struct {
 
 // Text returns the draft of a text message.
 func Text(text string, mentions ...string) Draft {
-	return Draft{Kind: "text", Content: encode(object{"text": text}), Mentions: mentions}
+	return Draft{Kind: "text", Content: must.JSON(object{"text": text}), Mentions: mentions}
 }
 
 // Send sends a message, and returns its id.
@@ -115,7 +116,7 @@ func (seat *Seat) Reply(to platform.Message, text string) {
 
 // SendFile implements [platform.Seat].
 func (seat *Seat) SendFile(name string, data []byte) {
-	seat.Send(Draft{Kind: "file", Content: encode(object{"file_key": "$KEY", "file_name": name}), Data: append([]byte{}, data...)})
+	seat.Send(Draft{Kind: "file", Content: must.JSON(object{"file_key": "$KEY", "file_name": name}), Data: append([]byte{}, data...)})
 }
 
 // Press implements [platform.Seat].

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 // The app's identity and credentials.
@@ -228,7 +230,7 @@ func respond(w http.ResponseWriter, data any, no *refusal) {
 		w.WriteHeader(no.status)
 		answer = whole{"code": no.code, "msg": no.msg, "error": object{"log_id": w.Header().Get("X-Tt-Logid")}}
 	}
-	_, _ = io.WriteString(w, encode(answer)) // as above
+	_, _ = io.WriteString(w, must.JSON(answer)) // as above
 }
 
 func (s *Server) admit(r route, req *http.Request, answer http.Header) *refusal {
@@ -298,12 +300,4 @@ func (s *Server) violate(format string, args ...any) {
 // Calls returns the requests with any of these names, in order.
 func (s *Server) Calls(names ...string) []Call {
 	return slices.DeleteFunc(look(s, func() []Call { return slices.Clone(s.calls) }), func(c Call) bool { return !slices.Contains(names, c.Name) })
-}
-
-func encode(v any) string {
-	data, err := json.Marshal(v)
-	if err != nil {
-		panic(err)
-	}
-	return string(data)
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 // WebhooksAt implements [platform.Driver].
@@ -23,7 +25,7 @@ func Seal(payload []byte, key string, at time.Time) (body string, header http.He
 	if err != nil {
 		panic(err)
 	}
-	body = encode(object{"encrypt": encrypted})
+	body = must.JSON(object{"encrypt": encrypted})
 	stamp, nonce := strconv.FormatInt(at.Unix(), 10), rand.Text()
 	return body, http.Header{
 		"Content-Type": {"application/json"}, "X-Lark-Request-Timestamp": {stamp}, "X-Lark-Request-Nonce": {nonce},

@@ -1,11 +1,12 @@
 package model
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 // A Reply says how to answer one request.
@@ -84,7 +85,7 @@ func Tool(name string, args map[string]any) Call {
 	if args == nil {
 		args = map[string]any{}
 	}
-	return Call{Name: name, Arguments: encode(args)}
+	return Call{Name: name, Arguments: must.JSON(args)}
 }
 
 // Replies returns a script that gives the replies in turn, and then repeats the last.
@@ -116,14 +117,14 @@ const (
 // Reply returns the refusal of a prompt of so many tokens.
 func (o Overflow) Reply(tokens, window int) Reply {
 	refuse := func(detail object) Reply {
-		return Reply{Status: http.StatusBadRequest, Body: encode(object{"error": detail})}
+		return Reply{Status: http.StatusBadRequest, Body: must.JSON(object{"error": detail})}
 	}
 	tooLong := fmt.Sprintf("This model's maximum context length is %d tokens. However, you requested %d tokens.", window, tokens)
 	switch o {
 	case OverflowOpenAI:
 		return refuse(object{"message": "Your input exceeds the context window of this model.", "code": "context_length_exceeded"})
 	case OverflowOpenRouter:
-		raw := encode(object{"error": object{"message": tooLong}})
+		raw := must.JSON(object{"error": object{"message": tooLong}})
 		return refuse(object{"message": "Provider returned error", "code": 400, "metadata": object{"raw": raw}})
 	case OverflowDashScope:
 		return refuse(object{"message": fmt.Sprintf("Range of input length should be [1, %d]", window), "code": "invalid_parameter_error"})
@@ -145,11 +146,3 @@ func (o Overflow) Reply(tokens, window int) Reply {
 }
 
 type object = map[string]any
-
-func encode(value any) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // a mistake in the script
-	}
-	return string(data)
-}

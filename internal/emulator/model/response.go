@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 // A response writes one Reply to one client.
@@ -58,7 +60,7 @@ func writeError(w http.ResponseWriter, reply Reply) {
 	message := cmp.Or(reply.Error, http.StatusText(reply.Status))
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(reply.Status)
-	_, _ = io.WriteString(w, cmp.Or(reply.Body, encode(object{"error": object{"message": message, "type": "error", "param": nil, "code": nil}})))
+	_, _ = io.WriteString(w, cmp.Or(reply.Body, must.JSON(object{"error": object{"message": message, "type": "error", "param": nil, "code": nil}})))
 }
 
 func (r *response) whole() {
@@ -75,7 +77,7 @@ func (r *response) whole() {
 	if !r.reply.Style.has(NoUsage) {
 		completion["usage"] = r.usage(r.outputTokens())
 	}
-	body := encode(completion)
+	body := must.JSON(completion)
 	r.w.Header().Set("Content-Type", "application/json")
 	_, _ = io.WriteString(r.w, strings.Repeat("\n", r.reply.KeepAlives))
 	if r.reply.Fault == 0 {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 const chunkKind = "chat.completion.chunk"
@@ -110,4 +112,4 @@ func (r *response) delta(delta object) {
 	r.event(chunk)
 }
 
-func (r *response) event(data object) { r.write("data: " + encode(data) + "\n\n") }
+func (r *response) event(data object) { r.write("data: " + must.JSON(data) + "\n\n") }

@@ -14,13 +14,14 @@ package telegram
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 // The one bot that the server knows.
@@ -186,15 +187,7 @@ func respond(result any, refused *refusal) response {
 			envelope["parameters"] = refused.parameters
 		}
 	}
-	return response{code, "application/json", encode(envelope), description}
-}
-
-func encode(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // the story passed something that is not JSON
-	}
-	return data
+	return response{code, "application/json", []byte(must.JSON(envelope)), description}
 }
 
 // ServeHTTP answers /bot<token>/<method> and /file/bot<token>/<path>.

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 const (
@@ -108,7 +110,7 @@ func (s *Server) enqueue(kind string, value any) Update {
 	}
 	update := Update{
 		ID:      s.queue.nextID,
-		body:    fmt.Appendf(nil, `{"update_id":%d,%s:%s}`, s.queue.nextID, encode(kind), encode(value)),
+		body:    fmt.Appendf(nil, `{"update_id":%d,%s:%s}`, s.queue.nextID, must.JSON(kind), must.JSON(value)),
 		expires: s.options.Now().Add(life),
 	}
 	s.queue.nextID++

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 func (s *Server) servePush(w http.ResponseWriter, r *http.Request) {
@@ -27,7 +29,7 @@ func (s *Server) servePush(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	_, _ = w.Write(encode(object{"id": push.ID, "resultId": push.Result.ID, "result": object{"code": "0", "message": "success"}})) // the client may have left
+	_, _ = w.Write([]byte(must.JSON(object{"id": push.ID, "resultId": push.Result.ID, "result": object{"code": "0", "message": "success"}}))) // the client may have left
 }
 
 func (s *Server) push(header http.Header, push response) error {

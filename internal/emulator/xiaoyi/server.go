@@ -9,7 +9,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -58,14 +57,6 @@ type Server struct {
 
 // An object is a JSON object on the wire.
 type object = map[string]any
-
-func encode(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // the story passed something that is not JSON
-	}
-	return data
-}
 
 // ServeHTTP serves the sockets, the pushes, and the files that people send.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -3,6 +3,8 @@ package xiaoyi
 import (
 	"slices"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/emulator/must"
 )
 
 // A Session is one person's conversation with the agent.
@@ -79,10 +81,10 @@ func (p *Session) Send(parts ...Part) {
 		}
 		task := &Task{ID: s.opaqueID("task-"), request: s.opaqueID("request-")}
 		p.tasks = append(p.tasks, task)
-		s.latest = encode(object{
+		s.latest = []byte(must.JSON(object{
 			"jsonrpc": "2.0", "id": task.request, "method": "message/stream", "agentId": AgentID, "sessionId": p.app,
 			"params": object{"id": task.ID, "sessionId": p.id, "message": object{"role": "user", "parts": parts}},
-		})
+		}))
 		task.link = s.send(s.latest)
 	})
 }
@@ -110,7 +112,7 @@ func (p *Session) call(method string, byApp bool) {
 		for _, task := range p.tasks {
 			task.Closed = task.Closed || method == "tasks/cancel"
 		}
-		s.send(encode(object{"jsonrpc": "2.0", "id": id, "method": method, "sessionId": session}))
+		s.send([]byte(must.JSON(object{"jsonrpc": "2.0", "id": id, "method": method, "sessionId": session})))
 	})
 }
 
