@@ -3,10 +3,10 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/http"
 	"os"
 	"path"
@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/internal/atomicfile"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -81,28 +82,11 @@ func (t *turn) dropOldUploads() {
 }
 
 func (t *turn) download(ctx context.Context, attachment store.Attachment, relative string) (size int64, err error) {
-	if err := os.MkdirAll(t.workspace(), 0o700); err != nil {
-		return 0, err
-	}
-	root, err := os.OpenRoot(t.workspace())
-	if err != nil {
-		return 0, err
-	}
-	defer root.Close()
-	if err := root.MkdirAll(filepath.Dir(relative), 0o700); err != nil {
-		return 0, err
-	}
 	err = t.Download(ctx, attachment, func(content io.Reader) error {
-		file, err := root.OpenFile(relative, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-		if err != nil {
-			return err
-		}
-		size, err = io.Copy(file, content)
-		return errors.Join(err, file.Sync(), file.Close())
+		counted := &io.LimitedReader{R: content, N: math.MaxInt64}
+		defer func() { size = math.MaxInt64 - counted.N }()
+		return atomicfile.Save(t.workspace(), relative, counted)
 	})
-	if err != nil {
-		_ = root.Remove(relative) // half a file would pass for the whole
-	}
 	return size, err
 }
 

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/atomicfile"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -106,12 +108,8 @@ func (t *turn) record(ctx context.Context, words string) (*bus.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(t.Spool, "speech-")
-	if err != nil {
-		return nil, err
-	}
-	_, err = file.Write(audio)
-	return &bus.File{Name: "reply.ogg", Path: file.Name(), Size: int64(len(audio)), Voice: true}, errors.Join(err, file.Sync(), file.Close())
+	path := filepath.Join(t.Spool, rand.Text())
+	return &bus.File{Name: "reply.ogg", Path: path, Size: int64(len(audio)), Voice: true}, atomicfile.Write(path, audio)
 }
 
 func (a *Agent) changeSpoken(call *bus.Invocation) (_ string, err error) {

@@ -2,12 +2,14 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"reflect"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/clawgate/clawgate/internal/secret"
@@ -30,9 +32,13 @@ type Call struct {
 	Paths []Access // one for each path parameter
 	// Abroad says that the call writes to a chat that is neither its own nor open to it.
 	Abroad bool
+	// URL is the web address that the call requests, if the model chose one.
+	URL string
+	// Confined says that the call's program cannot leave the workspace.
+	Confined bool
 
 	env  Env
-	args any // a pointer to the tool's argument struct
+	args any // a pointer to the tool's argument struct, or an Object
 }
 
 // An Argument is a parameter's value as an approver reads it.
@@ -42,16 +48,29 @@ type Argument struct{ Name, Value string }
 // schema order. Strings are raw, and paths are resolved. Two calls of a tool
 // with equal Arguments ask for the same thing.
 func (c *Call) Arguments() []Argument {
+	if object, ok := c.args.(Object); ok {
+		return object.arguments()
+	}
 	params, args := c.Tool.signature(), reflect.ValueOf(c.args).Elem()
 	arguments := make([]Argument, len(params))
 	for i, p := range params {
-		format := "%v"
-		if p.kind.Kind() == reflect.Slice && p.kind.Elem().Kind() == reflect.String {
-			format = "%q"
-		}
-		arguments[i] = Argument{p.name, fmt.Sprintf(format, args.FieldByIndex(p.index).Interface())}
+		arguments[i] = Argument{p.name, show(args.FieldByIndex(p.index).Interface())}
 	}
 	return arguments
+}
+
+func show(value any) string {
+	if v := reflect.ValueOf(value); v.Kind() == reflect.String {
+		return v.String()
+	}
+	if list, ok := value.([]string); ok {
+		return fmt.Sprintf("%q", list)
+	}
+	var shown strings.Builder
+	encoder := json.NewEncoder(&shown)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it was decoded from JSON
+	return strings.TrimSpace(shown.String())
 }
 
 // Scope returns where the call takes place.

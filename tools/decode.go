@@ -15,11 +15,7 @@ import (
 
 // decode sets the fields of args from a JSON object. It forgives the slips of
 // models whose meaning is clear, and refuses everything else.
-func (s signature) decode(arguments string, args reflect.Value) error {
-	object, err := parseObject(arguments)
-	if err != nil {
-		return err
-	}
+func (s signature) decode(object Object, args reflect.Value) error {
 	given := make([]any, len(s))
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		value := object[key]
@@ -49,7 +45,7 @@ func (s signature) decode(arguments string, args reflect.Value) error {
 	return nil
 }
 
-func parseObject(arguments string) (map[string]any, error) {
+func parseObject(arguments string) (Object, error) {
 	if strings.TrimSpace(arguments) == "" {
 		return nil, nil
 	}
@@ -87,6 +83,9 @@ func parseJSON(s string) (any, error) {
 // assign stores a JSON value in field. Its error continues a sentence that
 // starts with the parameter's name.
 func assign(field reflect.Value, value any) error {
+	if own, ok := reflect.TypeAssert[Value](field.Addr()); ok {
+		return own.Set(value)
+	}
 	switch field.Kind() {
 	case reflect.String:
 		switch value.(type) {
@@ -109,17 +108,40 @@ func assign(field reflect.Value, value any) error {
 		field.SetInt(int64(n))
 	case reflect.Slice:
 		return assignList(field, value)
+	case reflect.Map, reflect.Struct:
+		return assignObject(field, value)
 	default:
 		return fmt.Errorf("is of type %s, which tools cannot take", field.Type())
 	}
 	return nil
 }
 
-func assignList(field reflect.Value, value any) error {
+// Unquoted returns the array or object that a model has sent as a string of JSON, or else value.
+func Unquoted(value any) any {
 	if encoded, ok := value.(string); ok {
-		value, _ = parseJSON(encoded) // what does not parse is not a list either
+		switch parsed, _ := parseJSON(encoded); parsed.(type) {
+		case []any, map[string]any:
+			return parsed
+		}
 	}
-	items, ok := value.([]any)
+	return value
+}
+
+func assignObject(field reflect.Value, value any) error {
+	object, ok := Unquoted(value).(map[string]any)
+	if !ok {
+		return errors.New("must be an object")
+	}
+	if field.Kind() == reflect.Map {
+		field.Set(reflect.ValueOf(Object(object)))
+	} else if err := signatureOf(field.Type()).decode(object, field); err != nil {
+		return fmt.Errorf("is wrong: %w", err)
+	}
+	return nil
+}
+
+func assignList(field reflect.Value, value any) error {
+	items, ok := Unquoted(value).([]any)
 	if !ok {
 		return errors.New("must be an array")
 	}

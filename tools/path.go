@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/clawgate/clawgate/internal/atomicfile"
 )
 
 const (
@@ -100,11 +102,9 @@ func Below(dir, path string) (string, bool) {
 // the workspace, made if need be, so no link planted since can lead out of it.
 // For another, it is the nearest folder above the path that exists.
 func (s Scope) Open(path string) (*os.Root, string, error) {
-	dir := s.Workspace
+	dir, open := s.Workspace, os.OpenRoot
 	if _, inside := Below(dir, path); inside {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, "", fmt.Errorf("create the workspace: %w", err)
-		}
+		open = atomicfile.OpenFolder
 	} else {
 		dir = folderAbove(path)
 	}
@@ -112,7 +112,7 @@ func (s Scope) Open(path string) (*os.Root, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := open(dir)
 	return root, name, err
 }
 

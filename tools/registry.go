@@ -81,23 +81,43 @@ func (r *Registry) prepare(name, arguments string, env Env) (*Call, error) {
 		}
 		return nil, fmt.Errorf("there is no tool %q; the tools are %s", name, strings.Join(names, ", "))
 	}
-	call := &Call{Tool: tool, env: env, args: tool.newArgs()}
+	call := &Call{Tool: tool, env: env}
 	if err := call.bind(arguments); err != nil {
 		return nil, fmt.Errorf("%s was not run: %w", tool.Name, err)
+	}
+	if proxy, ok := call.args.(Proxy); ok {
+		if name, arguments := proxy.Forward(); name != "" {
+			return r.prepare(name, arguments, env)
+		}
 	}
 	return call, nil
 }
 
-// bind sets the call's arguments and paths.
+// bind sets the call's arguments, and what a policy needs to know of them.
 func (c *Call) bind(arguments string) error {
+	object, err := parseObject(arguments)
+	if err != nil {
+		return err
+	}
+	if c.Tool.signature == nil {
+		c.args = object
+		return c.Tool.check(object)
+	}
+	c.args = c.Tool.newArgs()
 	params, args := c.Tool.signature(), reflect.ValueOf(c.args).Elem()
-	if err := params.decode(arguments, args); err != nil {
+	if err := params.decode(object, args); err != nil {
 		return err
 	}
 	if n, ok := c.args.(Normalizer); ok {
 		if err := n.Normalize(); err != nil {
 			return err
 		}
+	}
+	if f, ok := c.args.(Fetcher); ok {
+		c.URL = f.Target()
+	}
+	if confiner, ok := c.args.(Confiner); ok {
+		c.Confined = confiner.Confined()
 	}
 	if a, ok := c.args.(Addresser); ok {
 		to, err := a.Address(c.env.Scope)
@@ -113,6 +133,9 @@ func (c *Call) bind(arguments string) error {
 		field := args.FieldByIndex(p.index)
 		if p.required && field.String() == "" {
 			return fmt.Errorf("%s is empty", p.name)
+		}
+		if p.absent && field.String() == "" {
+			continue
 		}
 		access, err := c.env.judge(field.String(), p.kind == reflect.TypeFor[WritePath]())
 		if err != nil {

@@ -20,6 +20,7 @@ type parameter struct {
 	kind      reflect.Type
 	required  bool
 	offered   bool
+	absent    bool // a path that has no default
 }
 
 func signatureOf(args reflect.Type) signature {
@@ -36,6 +37,7 @@ func signatureOf(args reflect.Type) signature {
 			kind:      field.Type,
 			required:  option != "omitempty",
 			offered:   field.Tag.Get("offer") != "no",
+			absent:    field.Tag.Get("default") == "none",
 		}
 		if aliases, ok := field.Tag.Lookup("alias"); ok {
 			p.spellings = append(p.spellings, strings.Split(fold(aliases), ",")...)
@@ -62,7 +64,17 @@ func (s signature) String() string {
 
 // schemaOf panics if args has a field that JSON cannot hold.
 func schemaOf(args reflect.Type, params signature) json.RawMessage {
-	schema, err := jsonschema.ForType(args, nil)
+	own := map[reflect.Type]*jsonschema.Schema{}
+	for _, p := range params {
+		kind := p.kind
+		for kind.Kind() == reflect.Slice && !reflect.PointerTo(kind).Implements(reflect.TypeFor[Value]()) {
+			kind = kind.Elem()
+		}
+		if value, ok := reflect.TypeAssert[Value](reflect.New(kind)); ok {
+			own[kind] = value.Schema()
+		}
+	}
+	schema, err := jsonschema.ForType(args, &jsonschema.ForOptions{TypeSchemas: own})
 	if err != nil {
 		panic(fmt.Errorf("infer schema: %w", err))
 	}

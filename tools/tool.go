@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // A Scope is where a call takes place. Its paths are absolute.
@@ -21,6 +23,8 @@ type Scope struct {
 	Workspace string // has no symlinks; made when a tool first needs it
 	WorkDir   string // relative paths start here; it may have been deleted
 	Spool     string // an existing private folder for copies of files to send
+	// Skills are folders that may be read without asking. They may not exist.
+	Skills []string
 
 	Conversation int64    // for tools that keep things for each
 	Chat         Chat     // the call's own
@@ -40,6 +44,8 @@ const (
 	Anything Reach = iota
 	// Host tools run a program on the gateway's machine.
 	Host
+	// Web tools read from the public internet.
+	Web
 	// Local tools touch only their path arguments and their own conversation.
 	Local
 	// Dialog tools only speak to the requester.
@@ -56,7 +62,8 @@ type Tool struct {
 	OwnTimeout  bool     // it limits its own time, in place of [Timeout]
 	Reach       Reach
 
-	signature func() signature
+	signature func() signature // nil for a [Foreign] tool, which has check
+	check     func(Object) error
 	schema    func() json.RawMessage
 	newArgs   func() any // a pointer to a copy of the defaults
 	handle    func(ctx context.Context, env Env, args any) (Result, error)
@@ -67,11 +74,14 @@ type Tool struct {
 //
 // The fields of the struct A are the parameters, and defaults holds the values
 // of those left out. Fields of type [ReadPath] and [WritePath] are resolved and
-// reported to the policy. *A may be a [Normalizer] or an [Addresser]. The field tags are:
+// reported to the policy. Other fields are strings, bools, ints, [Object]s,
+// [Value]s, and structs and slices of those. *A may be a [Normalizer], an [Addresser],
+// a [Fetcher], a [Confiner] or a [Proxy]. The field tags are:
 //
 //	json:"name,omitempty"  the name; without omitempty, the parameter is required
 //	jsonschema:"text"      a description
 //	alias:"one,two"        other names that it answers to
+//	default:"none"         a path that is left out stays empty, and is no access
 //	offer:"no"             accepted, but left out of the schema
 func New[A any](t Tool, defaults A, handle func(context.Context, Env, A) (Result, error)) *Tool {
 	t.Description = strings.Join(strings.Fields(t.Description), " ")
@@ -95,6 +105,29 @@ type Normalizer interface {
 type Addresser interface {
 	// Address fills in what was left out, and returns the chat. It has no side effects.
 	Address(Scope) (Chat, error)
+}
+
+// A Fetcher is an argument struct that names a web address to request.
+type Fetcher interface{ Target() string }
+
+// A Confiner is the argument struct of a [Host] tool that can keep its program in the workspace.
+type Confiner interface {
+	// Confined reports whether the system will enforce that for this call.
+	Confined() bool
+}
+
+// A Proxy is an argument struct that can stand for a call of another tool, which
+// is then prepared, judged and run in its place.
+type Proxy interface {
+	// Forward returns that tool's name and JSON arguments, or an empty name.
+	Forward() (name, arguments string)
+}
+
+// A Value is a parameter's type that has a shape of its own. The methods are those of its pointer.
+type Value interface {
+	Schema() *jsonschema.Schema
+	// Set takes a parsed JSON value. Its error continues a sentence that starts with the parameter's name.
+	Set(value any) error
 }
 
 // AnswersTo reports whether a call by that name would reach the tool.

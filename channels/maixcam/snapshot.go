@@ -16,6 +16,7 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/atomicfile"
 )
 
 const (
@@ -37,7 +38,7 @@ type album string
 // save returns once a picture would outlast a loss of power.
 func (a album) save(picture []byte) (bus.Attachment, error) {
 	attachment := bus.Attachment{Ref: rand.Text() + ".jpg", Name: "snapshot.jpg", MediaType: "image/jpeg"}
-	if err := a.write(attachment.Ref, picture); err != nil {
+	if err := atomicfile.Write(filepath.Join(string(a), attachment.Ref), picture); err != nil {
 		a.discard([]bus.Attachment{attachment})
 		if named, ok := errors.AsType[*fs.PathError](err); ok {
 			err = named.Err // each attempt has another name, and would be logged as another problem
@@ -45,33 +46,6 @@ func (a album) save(picture []byte) (bus.Attachment, error) {
 		return bus.Attachment{}, fmt.Errorf("write a snapshot in %s: %w", a, err)
 	}
 	return attachment, nil
-}
-
-func (a album) write(name string, picture []byte) error {
-	if _, err := os.Stat(string(a)); err != nil {
-		if err := os.MkdirAll(string(a), 0o700); err != nil {
-			return err
-		}
-		syncFolder(filepath.Dir(string(a)))
-	}
-	file, err := os.OpenFile(filepath.Join(string(a), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(picture)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	syncFolder(string(a))
-	return nil
-}
-
-// syncFolder makes a folder's new names durable, on systems that need and allow that.
-func syncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		folder.Close()
-	}
 }
 
 // discard removes snapshots to which no event refers.

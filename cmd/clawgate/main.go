@@ -13,12 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/gateway"
+	"github.com/clawgate/clawgate/internal/self"
 )
 
 // errReported ends a command with a failure that it has already explained.
 var errReported = errors.New("failed")
 
 func main() {
+	self.Play(gateway.Roles...)
 	root := &cobra.Command{
 		Use:   "clawgate",
 		Short: "An LLM agent in your chats, on a bus that loses nothing",

@@ -24,6 +24,7 @@ import (
 	"github.com/clawgate/clawgate/internal/emulator/stage"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 	"github.com/clawgate/clawgate/internal/gateway"
+	"github.com/clawgate/clawgate/internal/self"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -35,6 +36,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	self.Play(gateway.Roles...)
 	time.Local = time.UTC
 	http.DefaultTransport.(*http.Transport).DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		if server, ok := servers.Load(address); ok {

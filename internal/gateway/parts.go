@@ -15,12 +15,16 @@ import (
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/internal/self"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
 	"github.com/clawgate/clawgate/tools/dialog"
 	"github.com/clawgate/clawgate/tools/files"
 	"github.com/clawgate/clawgate/tools/shell"
 )
+
+// Roles are those in which a gateway starts copies of its program.
+var Roles = []self.Role{}
 
 func newAgent(s *store.Store, dir, spool string, c config.Config, mask secret.Masker, log *slog.Logger) (_ *agent.Agent, err error) {
 	a := agent.Config{

@@ -35,7 +35,7 @@ func appendFile(ctx context.Context, env tools.Env, a appendArgs) (tools.Result,
 		}
 		result := tools.Result{Text: fmt.Sprintf("Appended %d bytes to %s.", len(addition), p.shown)}
 		if isNew {
-			return result, p.replace(addition)
+			return result, p.replace(strings.NewReader(addition))
 		}
 		if n, err := f.WriteString(addition); err != nil {
 			if n > 0 {

@@ -45,7 +45,7 @@ func editFile(ctx context.Context, env tools.Env, a editArgs) (tools.Result, err
 		if content, err = encode(content, charset); err != nil {
 			return tools.Result{}, err
 		}
-		return tools.Result{Text: fmt.Sprintf("Edited %s. Matches replaced: %d.", p.shown, count)}, p.replace(content)
+		return tools.Result{Text: fmt.Sprintf("Edited %s. Matches replaced: %d.", p.shown, count)}, p.replace(strings.NewReader(content))
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clawgate/clawgate/internal/atomicfile"
 	"github.com/clawgate/clawgate/tools"
 )
 
@@ -76,7 +77,7 @@ type file struct {
 
 // open opens a regular file. O_NONBLOCK keeps a pipe from holding it up.
 func (p place) open(ctx context.Context, flag int) (*file, error) {
-	f, err := p.root.OpenFile(p.name, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, newFileMode)
+	f, err := p.root.OpenFile(p.name, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
 		if info, statErr := p.root.Stat(p.name); statErr == nil && !info.Mode().IsRegular() {
 			err = p.regular(info)
@@ -100,6 +101,18 @@ func (p place) open(ctx context.Context, flag int) (*file, error) {
 func (f *file) Close() error {
 	f.stop()
 	return f.File.Close()
+}
+
+// replace gives the file new content, all at once or not at all.
+func (p place) replace(content io.Reader) error {
+	switch old, err := p.root.Stat(p.name); {
+	case err != nil:
+	case !old.Mode().IsRegular():
+		return p.regular(old)
+	case old.Mode()&0o222 == 0: // renaming would succeed all the same
+		return fmt.Errorf("%s is read-only", p.shown)
+	}
+	return atomicfile.Replace(p.root, p.name, atomicfile.Public, content)
 }
 
 // head returns the file's first bytes, from which its conventions are judged.

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/clawgate/clawgate/tools"
 )
@@ -14,6 +15,6 @@ type writeArgs struct {
 
 func writeFile(_ context.Context, env tools.Env, a writeArgs) (tools.Result, error) {
 	return at(env, a.Path, func(p place) (tools.Result, error) {
-		return tools.Result{Text: fmt.Sprintf("Wrote %d bytes to %s.", len(a.Content), p.shown)}, p.replace(a.Content)
+		return tools.Result{Text: fmt.Sprintf("Wrote %d bytes to %s.", len(a.Content), p.shown)}, p.replace(strings.NewReader(a.Content))
 	})
 }

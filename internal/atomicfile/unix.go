@@ -1,6 +1,6 @@
 //go:build unix
 
-package files
+package atomicfile
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// syncFolder makes the names in a folder durable, where its file system can.
-func syncFolder(root *os.Root, name string) error {
+// SyncFolder makes the names in a folder durable, where its file system can.
+func SyncFolder(root *os.Root, name string) error {
 	folder, err := root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return err
