@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -72,7 +73,7 @@ func TestSloppyCallsMeanTheSameAsCleanOnes(t *testing.T) {
 		{"edit", `{"path":"a","oldString":"x","new_string":"","replaceAll":"True"}`, "edit_file", `{"path":"a","old_text":"x","new_text":"","replace_all":true}`},
 		{"list_dir", ``, "list_dir", `{"path":"."}`},
 		{"list_dir", `null`, "list_dir", `{}`},
-		{"exec", `{"cmd":"ls","onHost":false}`, "run_command", `{"command":"ls","timeout":300,"on_host":true}`},
+		{"exec", `{"cmd":"ls","onHost":true}`, "run_command", `{"command":"ls","timeout":300,"on_host":true}`},
 		{"user_input", `{"question":"?","options":"[1,\"b\"]"}`, "user_input", `{"question":"?","options":["1","b"]}`},
 	} {
 		got, want := b.Prepare(c.name, c.sloppy), b.Prepare(c.cleanName, c.clean)
@@ -125,7 +126,7 @@ func TestApproverSeesEveryEffectiveArgument(t *testing.T) {
 	b := tooltest.New(t, builtIn()...)
 	b.WorkDir = filepath.Join(b.Workspace, "sub")
 	call := b.Prepare("exec", `{"command":"echo \"a\"\t<b>"}`)
-	want := []tools.Argument{{"command", "echo \"a\"\t<b>"}, {"working_dir", b.WorkDir}, {"timeout", "300"}, {"on_host", "true"}}
+	want := []tools.Argument{{"command", "echo \"a\"\t<b>"}, {"working_dir", b.WorkDir}, {"timeout", "300"}, {"on_host", strconv.FormatBool(shell.Unconfined() != nil)}}
 	if got := call.Arguments(); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -158,7 +159,7 @@ func BenchmarkSmallCall(b *testing.B) {
 	for _, c := range [][2]string{
 		{"read_file", `{"path":"notes.txt"}`},
 		{"write_file", `{"path":"out.txt","content":"hello"}`},
-		{"run_command", `{"command":"echo hello"}`},
+		{"run_command", `{"command":"echo hello","on_host":true}`},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			b.ReportAllocs()

@@ -37,10 +37,14 @@ func NewClient(dir string) *Client {
 			conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
 			return err
 		})
-		if err != nil && ctx.Err() == nil {
-			return nil, ErrNotRunning
+		if err != nil {
+			return nil, cmp.Or(ctx.Err(), ErrNotRunning)
 		}
-		return conn, err
+		if err := sendKey(dir, conn); err != nil {
+			conn.Close()
+			return nil, err
+		}
+		return conn, nil
 	}
 	return &Client{http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}}
 }

@@ -1,5 +1,6 @@
 // Package control is how the CLI reaches a running gateway: HTTP on a socket in
-// the data directory that only its owner can open. Whoever can is the operator.
+// the data directory that only its owner can open, behind a key that only its
+// owner can read. Whoever can do both is the operator.
 package control
 
 import (

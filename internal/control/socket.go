@@ -29,13 +29,20 @@ func Listen(dir string) (listener net.Listener, err error) {
 	if err := os.Remove(filepath.Join(folder, socketName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("remove the old control socket: %w", err)
 	}
+	key, err := newKey(dir)
+	if err != nil {
+		return nil, fmt.Errorf("write the control socket's key: %w", err)
+	}
 	err = atSocket(dir, func(path string) (err error) {
 		if listener, err = net.Listen("unix", path); err != nil {
 			return fmt.Errorf("open the control socket: %w", err)
 		}
 		return os.Chmod(path, 0o600)
 	})
-	return listener, err
+	if err != nil {
+		return nil, err
+	}
+	return keyedListener{listener, key}, nil
 }
 
 // atSocket calls use with a path to the socket that is short enough for the system.

@@ -3,6 +3,8 @@ package shell
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/internal/text"
@@ -39,4 +41,17 @@ func (e *ends) show(most int) string {
 	}
 	return fmt.Sprintf("%s\n[The middle of %d bytes of output is left out. For all of it, redirect the output to a file, then use read_file or grep.]\n%s",
 		text.Head(s, shown), e.total, text.Tail(s, shown))
+}
+
+const refusalNote = "[The command was confined: it can write only the workspace and $TMPDIR, and read only those, skills and installed programs. " +
+	"If it must reach further, run it with on_host=true, which needs an admin.]"
+
+// showsRefusal reports whether output has the words, in English or Chinese, in
+// which programs tell of what confinement refused them.
+func showsRefusal(output string) bool {
+	output = strings.ToLower(output)
+	return slices.ContainsFunc([]string{
+		"permission denied", "read-only file system", "operation not permitted", "no new privileges",
+		"权限不够", "只读文件系统", "不允许的操作",
+	}, func(words string) bool { return strings.Contains(output, words) })
 }

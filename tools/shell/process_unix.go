@@ -28,14 +28,18 @@ var usualVariables = []string{"PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL
 //go:embed watch.sh
 var watchScript string
 
-// command prefers bash, which is what models write. The new session also takes
-// away the gateway's terminal, so a password prompt fails instead of waiting.
-func command(line string) *exec.Cmd {
-	shell, err := exec.LookPath("bash")
-	if err != nil {
-		shell = "/bin/sh"
+// shellPath prefers bash, which is what models write.
+func shellPath() string {
+	if bash, err := exec.LookPath("bash"); err == nil {
+		return bash
 	}
-	cmd := exec.Command("/bin/sh", "-c", watchScript, "sh", shell, line)
+	return "/bin/sh"
+}
+
+// command starts a new session, which also takes away the gateway's terminal,
+// so a password prompt fails instead of waiting.
+func command(line string) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", "-c", watchScript, "sh", shellPath(), line)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
 }
@@ -48,6 +52,16 @@ type tree struct {
 }
 
 func start(cmd *exec.Cmd) (*tree, error) {
+	lifeline, err := startWithLifeline(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return &tree{cmd.Process.Pid, lifeline}, nil
+}
+
+// startWithLifeline gives the process, as descriptor 3, a pipe that ends when
+// the returned file is closed or the gateway dies.
+func startWithLifeline(cmd *exec.Cmd) (*os.File, error) {
 	watched, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -58,7 +72,7 @@ func start(cmd *exec.Cmd) (*tree, error) {
 		lifeline.Close()
 		return nil, err
 	}
-	return &tree{cmd.Process.Pid, lifeline}, nil
+	return lifeline, nil
 }
 
 // end kills the processes. exited closes when the leader has been waited for,
@@ -105,7 +119,7 @@ func (t *tree) otherGroups() []int {
 		if group, err := unix.Getpgid(members[i]); err == nil && group > 1 && group != t.id {
 			groups = append(groups, group)
 		}
-		for _, child := range children(members[i]) {
+		for _, child := range children(strconv.Itoa(members[i])) {
 			if !slices.Contains(members, child) {
 				members = append(members, child)
 			}
@@ -114,9 +128,10 @@ func (t *tree) otherGroups() []int {
 	return groups
 }
 
-func children(pid int) []int {
+// children lists those of the process that has this name in /proc.
+func children(process string) []int {
 	var pids []int
-	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/children")
+	lists, _ := filepath.Glob("/proc/" + process + "/task/*/children")
 	for _, path := range lists {
 		list, _ := os.ReadFile(path) // a thread that has ended has no children
 		for field := range strings.FieldsSeq(string(list)) {

@@ -1,6 +1,7 @@
-// Package shell has the run_command tool. A command runs on the host, unconfined,
-// but without the gateway's environment. Its processes end when it returns, when
-// its time is up, when it is cancelled, and when the gateway dies.
+// Package shell has the run_command tool. Where the system can enforce it, a
+// command is confined to its workspace unless it asks for the host; neither kind
+// gets the gateway's environment. Its processes end when it returns, when its
+// time is up, when it is cancelled, and when the gateway dies.
 package shell
 
 import (
@@ -10,10 +11,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/self"
 	"github.com/clawgate/clawgate/tools"
 )
 
@@ -32,21 +36,49 @@ type Config struct {
 	// PassEnv names variables of the gateway's environment that commands get
 	// beside the usual few.
 	PassEnv []string `json:"pass_env,omitempty"`
+	// Readable names folders and files that confined commands may read beside
+	// the system's. Each is absolute, or starts with ~/.
+	Readable []string `json:"readable,omitempty"`
 }
 
-// Tool returns run_command.
-func Tool(cfg Config) *tools.Tool {
+// Validate returns an error that begins with the key at fault.
+func (c Config) Validate() error {
+	for _, path := range c.Readable {
+		if !filepath.IsAbs(path) && !strings.HasPrefix(path+"/", "~/") {
+			return fmt.Errorf("readable has %q, which is not a full path: start it with / or ~/", path)
+		}
+	}
+	return nil
+}
+
+// Role is that of the copy of the program which confines one command, and sees it out.
+var Role = self.Role{Name: "keeper", Main: keep}
+
+// Unconfined returns why commands cannot be confined on this system, or nil if they can.
+func Unconfined() error { return unconfined() }
+
+// Tool returns run_command. A confined command sees nothing of the private
+// folders but its own workspace and skills, whatever else is readable.
+func Tool(cfg Config, private ...string) *tools.Tool {
 	return tools.New(tools.Tool{
 		Name: "run_command", Aliases: []string{"exec"}, Description: fmt.Sprintf(description, language),
 		Reach: tools.Host, OwnTimeout: true,
-	}, arguments{}, cfg.run)
+	}, arguments{}, runner{cfg, private}.run)
 }
+
+type runner struct {
+	Config
+	private []string
+}
+
+// An ender ends a command's processes. exited closes when the first has been waited for.
+type ender interface{ end(exited <-chan struct{}) }
 
 type arguments struct {
 	Command    string         `json:"command" alias:"cmd"`
 	WorkingDir tools.ReadPath `json:"working_dir,omitempty" alias:"cwd,workdir"`
 	Timeout    int            `json:"timeout,omitempty" jsonschema:"seconds, default 300"`
-	OnHost     bool           `json:"on_host,omitempty" offer:"no"`
+	OnHost     bool           `json:"on_host,omitempty"`
 }
 
 func (a *arguments) Normalize() error {
@@ -62,11 +94,13 @@ func (a *arguments) Normalize() error {
 	case a.Timeout == 0:
 		a.Timeout = int(tools.Timeout.Seconds())
 	}
-	a.OnHost = true // whatever was asked for, this is what the approver must see
+	a.OnHost = a.OnHost || Unconfined() != nil // the approver must see what will happen
 	return nil
 }
 
-func (c Config) run(ctx context.Context, env tools.Env, a arguments) (tools.Result, error) {
+func (a *arguments) Confined() bool { return !a.OnHost }
+
+func (r runner) run(ctx context.Context, env tools.Env, a arguments) (tools.Result, error) {
 	if info, err := env.Stat(string(a.WorkingDir)); err != nil || !info.IsDir() {
 		return tools.Result{}, fmt.Errorf("there is no folder %s to run in; give another working_dir, such as %s", a.WorkingDir, env.Workspace)
 	}
@@ -75,9 +109,7 @@ func (c Config) run(ctx context.Context, env tools.Env, a arguments) (tools.Resu
 		return tools.Result{}, fmt.Errorf("start the command: %w", err)
 	}
 	defer pipe.Close()
-	cmd := command(a.Command)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = string(a.WorkingDir), c.environment(), sink, sink
-	processes, err := start(cmd)
+	cmd, processes, err := r.start(env.Scope, a, sink)
 	sink.Close()
 	if err != nil {
 		return tools.Result{}, fmt.Errorf("start the command: %w", err)
@@ -112,7 +144,20 @@ func (c Config) run(ctx context.Context, env tools.Env, a arguments) (tools.Resu
 		result.Whole = result.Text + "\n" + whole
 	}
 	result.Text += "\n" + shown
+	if a.Confined() && showsRefusal(shown) {
+		result.Text = strings.TrimSuffix(result.Text, "\n") + "\n" + refusalNote
+	}
 	return result, nil
+}
+
+func (r runner) start(scope tools.Scope, a arguments, output *os.File) (*exec.Cmd, ender, error) {
+	if a.Confined() {
+		return r.startConfined(scope, a, output)
+	}
+	cmd := command(a.Command)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = string(a.WorkingDir), r.environment(), output, output
+	processes, err := start(cmd)
+	return cmd, processes, err
 }
 
 func outcome(state *os.ProcessState) tools.Result {

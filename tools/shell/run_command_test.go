@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/clawgate/clawgate/internal/self"
 	"github.com/clawgate/clawgate/tools"
 	"github.com/clawgate/clawgate/tools/internal/tooltest"
 	"github.com/clawgate/clawgate/tools/shell"
@@ -23,12 +24,38 @@ import (
 
 type args = tooltest.Args
 
+func TestMain(m *testing.M) {
+	self.Play(shell.Role)
+	m.Run()
+}
+
+// bothWays runs a test, in parallel, for commands on the host and confined ones.
+func bothWays(t *testing.T, test func(t *testing.T, b *tooltest.Bench, onHost bool)) {
+	t.Parallel()
+	t.Run("OnHost", func(t *testing.T) {
+		t.Parallel()
+		test(t, newBench(t), true)
+	})
+	t.Run("Confined", func(t *testing.T) {
+		t.Parallel()
+		needConfinement(t)
+		test(t, newBench(t), false)
+	})
+}
+
+func needConfinement(t testing.TB) {
+	if err := shell.Unconfined(); err != nil {
+		t.Skip("commands cannot be confined here:", err)
+	}
+}
+
 func newBench(t testing.TB, passEnv ...string) *tooltest.Bench {
 	return tooltest.New(t, shell.Tool(shell.Config{PassEnv: passEnv}))
 }
 
-func TestExitCodeAndOutput(t *testing.T) {
-	b := newBench(t)
+func TestExitCodeAndOutput(t *testing.T) { bothWays(t, testExitCodeAndOutput) }
+
+func testExitCodeAndOutput(_ *testing.T, b *tooltest.Bench, onHost bool) {
 	b.Write("sub/f", "\xc8\xd5")
 	for command, want := range map[string]string{
 		"echo out; echo err >&2":           "out\nerr\n",
@@ -39,13 +66,13 @@ func TestExitCodeAndOutput(t *testing.T) {
 		"{ true <&3; } 2>&- || echo shut":  "shut\n",
 		"cat <<EOF\ntwo\nlines\nEOF\ntrue": "two\nlines\n",
 	} {
-		b.Gives("run_command", args{"command": command}, "Exit code 0\n"+want)
+		b.Gives("run_command", args{"command": command, "on_host": onHost}, "Exit code 0\n"+want)
 	}
-	b.Gives("run_command", args{"command": "pwd", "working_dir": "sub"}, "Exit code 0\n"+b.Path("sub")+"\n")
-	b.Fails("run_command", args{"command": "echo no; exit 3"}, "Exit code 3\nno")
-	b.Fails("run_command", args{"command": "kill -9 $$"}, "Ended by signal: killed")
-	b.Fails("run_command", args{"command": "--version"}, "Exit code 127")
-	b.Fails("run_command", args{"command": "true", "working_dir": "gone"}, "there is no folder")
+	b.Gives("run_command", args{"command": "pwd", "working_dir": "sub", "on_host": onHost}, "Exit code 0\n"+b.Path("sub")+"\n")
+	b.Fails("run_command", args{"command": "echo no; exit 3", "on_host": onHost}, "Exit code 3\nno")
+	b.Fails("run_command", args{"command": "kill -9 $$", "on_host": onHost}, map[bool]string{true: "Ended by signal: killed", false: "Exit code 137"}[onHost])
+	b.Fails("run_command", args{"command": "--version", "on_host": onHost}, "Exit code 127")
+	b.Fails("run_command", args{"command": "true", "working_dir": "gone", "on_host": onHost}, "there is no folder")
 }
 
 func TestC46CommandSeesOnlyAllowedVariables(t *testing.T) {
@@ -83,12 +110,17 @@ type witness struct {
 
 // family returns a witness, and a command that leaves processes holding it: a
 // child that ignores polite signals and, on Linux, one in a group of its own.
-func family(t *testing.T) (witness, string) {
-	path := t.TempDir() + "/witness"
+// A confined one also leaves a daemon.
+func family(t *testing.T, b *tooltest.Bench, onHost bool) (witness, string) {
+	tooltest.Check(t, os.MkdirAll(b.Workspace, 0o700))
+	path := b.Path("witness")
 	tooltest.Check(t, syscall.Mkfifo(path, 0o600))
 	command := fmt.Sprintf("exec 7>%q; (trap '' TERM HUP; sleep 60 &); ", path)
 	if runtime.GOOS == "linux" {
 		command += "(timeout 60 sh -c 'touch moved; sleep 60' &); until [ -e moved ]; do sleep 0.01; done; "
+	}
+	if !onHost {
+		command += `(setsid sh -c 'echo "$TMPDIR" >temp; sleep 60' &); until [ -s temp ]; do sleep 0.01; done; `
 	}
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	tooltest.Check(t, err)
@@ -109,40 +141,61 @@ func (w witness) await(want error) {
 	w.t.Errorf("the command's pipe never gave %v", want)
 }
 
-func TestBackgroundProcessesEndWithTheCommand(t *testing.T) {
-	t.Parallel()
-	w, command := family(t)
-	newBench(t).Gives("run_command", args{"command": command}, "Exit code 0\npartial\n")
-	w.await(nil)
+// awaitEnd waits until the family has ended, and a confined one's temporary folder is gone.
+func (w witness) awaitEnd(b *tooltest.Bench, onHost bool) {
+	w.t.Helper()
 	w.await(io.EOF)
+	if onHost {
+		return
+	}
+	temp, err := os.ReadFile(b.Path("temp"))
+	tooltest.Check(w.t, err)
+	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+		if _, err := os.Stat(strings.TrimSpace(string(temp))); errors.Is(err, os.ErrNotExist) {
+			return
+		}
+	}
+	w.t.Errorf("%s is still there", temp)
+}
+
+func TestBackgroundProcessesEndWithTheCommand(t *testing.T) {
+	bothWays(t, func(t *testing.T, b *tooltest.Bench, onHost bool) {
+		w, command := family(t, b, onHost)
+		b.Gives("run_command", args{"command": command, "on_host": onHost}, "Exit code 0\npartial\n")
+		w.await(nil)
+		w.awaitEnd(b, onHost)
+	})
 }
 
 func TestTimeoutEndsEndlessOutputAndTheTree(t *testing.T) {
-	t.Parallel()
-	w, command := family(t)
-	got := newBench(t).Run("run_command", args{"command": command + "yes", "timeout": 2})
-	if !got.Failed || !strings.HasPrefix(got.Text, "Timed out after 2 s") || !strings.Contains(got.Text, "partial\ny\n") {
-		t.Errorf("got %.200s", got.Text)
-	}
-	w.await(nil)
-	w.await(io.EOF)
+	bothWays(t, func(t *testing.T, b *tooltest.Bench, onHost bool) {
+		w, command := family(t, b, onHost)
+		got := b.Run("run_command", args{"command": command + "yes", "timeout": 2, "on_host": onHost})
+		if !got.Failed || !strings.HasPrefix(got.Text, "Timed out after 2 s") || !strings.Contains(got.Text, "partial\ny\n") {
+			t.Errorf("got %.200s", got.Text)
+		}
+		w.await(nil)
+		w.awaitEnd(b, onHost)
+	})
 }
 
 func TestCancellingEndsTheTree(t *testing.T) {
-	t.Parallel()
-	w, command := family(t)
-	if runtime.GOOS == "linux" { // a child in a session of its own sends the greeting
-		command = strings.Replace(command, "echo >&7; ", "setsid sh -c 'echo >&7; sleep 60' & ", 1)
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	go func() {
-		w.await(nil)
-		cancel()
-	}()
-	if got := newBench(t).Prepare("run_command", args{"command": command + "sleep 60"}).Run(ctx); !got.Failed || got.Text != "Stopped before it finished.\npartial\n" {
-		t.Errorf("got %+v", got)
-	}
-	w.await(io.EOF)
+	bothWays(t, func(t *testing.T, b *tooltest.Bench, onHost bool) {
+		w, command := family(t, b, onHost)
+		if runtime.GOOS == "linux" { // a child in a session of its own sends the greeting
+			command = strings.Replace(command, "echo >&7; ", "setsid sh -c 'echo >&7; sleep 60' & ", 1)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			w.await(nil)
+			cancel()
+		}()
+		got := b.Prepare("run_command", args{"command": command + "sleep 60", "on_host": onHost}).Run(ctx)
+		if !got.Failed || got.Text != "Stopped before it finished.\npartial\n" {
+			t.Errorf("got %+v", got)
+		}
+		w.awaitEnd(b, onHost)
+	})
 }
 
 func TestDaemonHoldingThePipeDoesNotHangTheCall(t *testing.T) {
@@ -152,27 +205,40 @@ func TestDaemonHoldingThePipeDoesNotHangTheCall(t *testing.T) {
 	t.Parallel()
 	// The daemon runs until its output has no reader.
 	daemon := "(setsid sh -c 'touch up; while echo alive; do sleep 0.1; done' &); until [ -e up ]; do sleep 0.01; done"
-	if got := newBench(t).Text("run_command", args{"command": daemon}); !strings.HasPrefix(got, "Exit code 0\nalive\n") {
+	if got := newBench(t).Text("run_command", args{"command": daemon, "on_host": true}); !strings.HasPrefix(got, "Exit code 0\nalive\n") {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestCommandsEndWhenTheGatewayIsKilled(t *testing.T) {
-	if command := os.Getenv("GATEWAY_COMMAND"); command != "" {
-		newBench(t).Run("run_command", args{"command": command})
-		return
+	bothWays(t, func(t *testing.T, b *tooltest.Bench, onHost bool) {
+		if command := os.Getenv("GATEWAY_COMMAND"); command != "" {
+			b.Workspace, b.WorkDir = os.Getenv("GATEWAY_WORKSPACE"), os.Getenv("GATEWAY_WORKSPACE")
+			b.Run("run_command", args{"command": command, "on_host": onHost})
+			return
+		}
+		w, command := family(t, b, onHost)
+		gateway := exec.Command(os.Args[0], "-test.run="+t.Name())
+		gateway.Env = append(os.Environ(), "TMPDIR="+t.TempDir(), "GATEWAY_WORKSPACE="+b.Workspace, "GATEWAY_COMMAND=trap '' TERM; kill 0; "+command+"sleep 60")
+		tooltest.Check(t, gateway.Start())
+		w.await(nil)
+		tooltest.Check(t, gateway.Process.Kill())
+		if err := gateway.Wait(); err == nil {
+			t.Error("the gateway ended by itself")
+		}
+		w.awaitEnd(b, onHost)
+	})
+}
+
+func BenchmarkStart(b *testing.B) {
+	for name, onHost := range map[string]bool{"OnHost": true, "Confined": false} {
+		b.Run(name, func(b *testing.B) {
+			bench := newBench(b)
+			for b.Loop() {
+				bench.Text("run_command", args{"command": "true", "on_host": onHost})
+			}
+		})
 	}
-	t.Parallel()
-	w, command := family(t)
-	gateway := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	gateway.Env = append(os.Environ(), "TMPDIR="+t.TempDir(), "GATEWAY_COMMAND=trap '' TERM; kill 0; "+command+"sleep 60")
-	tooltest.Check(t, gateway.Start())
-	w.await(nil)
-	tooltest.Check(t, gateway.Process.Kill())
-	if err := gateway.Wait(); err == nil {
-		t.Error("the gateway ended by itself")
-	}
-	w.await(io.EOF)
 }
 
 func Benchmark50MBOfOutput(b *testing.B) {
