@@ -20,7 +20,7 @@ func (d *desk) queueBackground(about *line, requester *store.Task, kind store.Ta
 	var l *line
 	if conversation == nil {
 		// It is closed from the start, so that no message ever comes to it.
-		l, err = d.open(&store.Conversation{Chat: about.Chat, About: about.ID, ClosedAt: d.tx.Now})
+		l, err = d.open(&store.Conversation{Chat: about.Chat, Agent: about.Agent, About: about.ID, ClosedAt: d.tx.Now})
 	} else {
 		l, err = d.read(conversation)
 	}

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +60,7 @@ func (call *Invocation) openTasks() (theirs []*store.Task, others bool, err erro
 	if err := call.desk.readAllTasks(call.line); err != nil {
 		return nil, false, err
 	}
-	all := call.line.where(func(t *store.Task) bool { return !t.Input.Overheard })
+	all := call.line.where(func(t *store.Task) bool { return !t.Input.Overheard && t.ParentID == 0 })
 	theirs = slices.DeleteFunc(slices.Clone(all), func(t *store.Task) bool { return !call.ByAdmin && t.Requester != call.in.Person() })
 	return theirs, len(theirs) < len(all), nil
 }
@@ -80,8 +81,8 @@ func stop(call *Invocation) (string, error) {
 // cancel stops tasks, with one notice for each requester.
 func (call *Invocation) cancel(tasks []*store.Task) error {
 	// Held questions go first, so that none is shown only to be cancelled.
-	for _, task := range tasks {
-		if waiting(task) {
+	for _, task := range call.line.where(waiting) {
+		if slices.Contains(tasks, call.line.root(task)) {
 			if err := call.desk.cancelPause(task); err != nil {
 				return err
 			}
@@ -100,8 +101,15 @@ func (call *Invocation) cancel(tasks []*store.Task) error {
 	return nil
 }
 
-// startOver is /new. An admin's choices of policy and model carry over.
+// startOver is /new.
 func startOver(call *Invocation) (string, error) {
+	refusal, err := call.StartOver(call.Conversation.Agent)
+	return cmp.Or(refusal, call.desk.say("This is a new conversation. Your files are still here.")), err
+}
+
+// StartOver stops the conversation's work and opens another with an agent, or
+// returns why not. An admin's choices of policy and model carry over.
+func (call *Invocation) StartOver(agent string) (refusal string, _ error) {
 	tasks, others, err := call.openTasks()
 	if err != nil || others {
 		return call.desk.say("Someone else's request is still open here. Wait for it, or ask an admin to /stop it."), err
@@ -114,8 +122,8 @@ func startOver(call *Invocation) (string, error) {
 	if err := call.Save(); err != nil {
 		return "", err
 	}
-	_, err = call.desk.open(&store.Conversation{Chat: old.Chat, Thread: old.Thread, Policy: old.Policy, Model: old.Model})
-	return call.desk.say("This is a new conversation. Your files are still here."), err
+	_, err = call.desk.open(&store.Conversation{Chat: old.Chat, Thread: old.Thread, Agent: agent, Policy: old.Policy, Model: old.Model})
+	return "", err
 }
 
 func (b *Bus) status(call *Invocation) (string, error) {
@@ -124,7 +132,7 @@ func (b *Bus) status(call *Invocation) (string, error) {
 		return "", err
 	}
 	var lines []string
-	for _, task := range l.where(func(t *store.Task) bool { return !queued(t) }) {
+	for _, task := range l.where(func(t *store.Task) bool { return waiting(t) || t.ParentID == 0 && !unread(t) }) {
 		doing := b.say("Working on")
 		switch task.State {
 		case store.TaskWaitingInput:
@@ -138,8 +146,11 @@ func (b *Bus) status(call *Invocation) (string, error) {
 		}
 		age := d.tx.Now.Time().Sub(task.CreatedAt.Time()).Round(time.Second)
 		lines = append(lines, b.say("%s “%s” (%s, %s ago).", doing, text.Literal(text.Excerpt(task.Input.Text, 60)), text.Literal(task.RequesterName), age))
+		if task.Report != nil {
+			lines = append(lines, b.progressLine(task))
+		}
 	}
-	if n := len(l.where(queued)); n > 0 {
+	if n := len(l.where(unread)); n > 0 {
 		lines = append(lines, b.say("Queued messages: %d.", n))
 	}
 	if len(lines) == 0 {

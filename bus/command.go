@@ -29,6 +29,7 @@ type Command struct {
 type Invocation struct {
 	// Args is what follows the command's name, trimmed.
 	Args    string
+	Sender  PersonID
 	ByAdmin bool
 	// Conversation may be changed, and then saved with [Invocation.Save].
 	Conversation *store.Conversation
@@ -41,10 +42,12 @@ type Invocation struct {
 // Save stores changes to the conversation. They hold from a running task's next step.
 func (call *Invocation) Save() error { return call.desk.tx.SaveConversation(call.Conversation) }
 
-// SetSpoken turns the chat's spoken replies on or off.
-func (call *Invocation) SetSpoken(spoken bool) error {
-	call.Conversation.Chat.Spoken = spoken
-	return call.desk.tx.SetSpoken(call.Conversation.ChatID, spoken)
+// Tx returns the transaction in which the command runs.
+func (call *Invocation) Tx() *store.Tx { return call.desk.tx }
+
+// Rehearsal returns the run that the sender's next message would get, to look at and not to commit.
+func (call *Invocation) Rehearsal() *Run {
+	return &Run{bus: call.desk.Bus, view: view{Task: store.Task{Requester: call.Sender}, Conversation: *call.Conversation}}
 }
 
 // Queue makes the command a task of some kind, which takes its turn in the conversation.
@@ -72,7 +75,7 @@ func (d *desk) command(l *line, in Inbound) (bool, error) {
 	if i < 0 {
 		return false, nil
 	}
-	call := &Invocation{Args: args, ByAdmin: d.fromAdmin(in), Conversation: l.Conversation, desk: d, line: l, in: in}
+	call := &Invocation{Args: args, Sender: in.Person(), ByAdmin: d.fromAdmin(in), Conversation: l.Conversation, desk: d, line: l, in: in}
 	reply, err := d.commands[i].Run(call)
 	if err != nil || reply == "" {
 		return true, err

@@ -3,6 +3,7 @@ package bus
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/clawgate/clawgate/store"
 )
@@ -13,6 +14,11 @@ type Change struct {
 	// Joined are the tasks from Steering that Steps have taken in.
 	Joined []store.Task
 	Usage  []store.Usage
+	// Also, if set, is a feature's own writing. It comes first and may still alter the
+	// change, apart from Usage and Act. It runs again if the transaction does.
+	Also func(*store.Tx, *Change) error
+	// Citations are web addresses that Steps have from a person or from the web.
+	Citations []string
 	// Reference is the whole of the result that is the first of Steps.
 	Reference *store.Reference
 	// Context advances the conversation's, and WarnedAt, if set, replaces its own.
@@ -27,6 +33,14 @@ type Change struct {
 	// Address of Chat, which name another chat than the task's.
 	Send []Outbound
 
+	// Start are new children, of which Kind, Input and Brief are read. A child's
+	// reply or failure in Send is its outcome, and its notices go nowhere.
+	Start []store.Task
+	// Collected are the children from [Run.Ended] that need not be returned again.
+	Collected []store.TaskID
+	// Progress, if set, is shown in the turn's one progress message.
+	Progress *store.Progress
+
 	// Act says that the first open call now begins a side effect. If the run dies
 	// before the call's result is stored, the next finds Task.Acting set. If the
 	// call's approval has lapsed, Task.Acting stays false, and the call must not begin.
@@ -35,8 +49,10 @@ type Change struct {
 	Writes bool
 
 	// At most one of these is set, and it ends the run.
-	Pause *store.Pause // Kind, Prompt, Options, Subject, NeedsAdmin and OnHost are read
+	Pause *store.Pause // Kind, Prompt, Options, Subject, NeedsAdmin, OnHost and CanTrust are read
 	End   store.TaskState
+	// Wait pauses until a child ends. The run goes on instead if one of [Run.Children] has, or none is open.
+	Wait bool
 }
 
 // Commit stores a change and brings the run's fields up to date. It waits out a
@@ -44,6 +60,7 @@ type Change struct {
 // returns [store.ErrLeaseLost]. Once the run has ended, its ctx has too.
 func (r *Run) Commit(change Change) error {
 	var after *view
+	var steps []store.Step
 	var pause *store.Pause
 	err := r.bus.persist(r.bus.lifetime, func(d *desk) error {
 		after, pause = nil, nil
@@ -62,10 +79,15 @@ func (r *Run) Commit(change Change) error {
 			}
 			change.Act = pause.State == store.PauseApproved
 		}
+		if change.Also != nil {
+			if err := change.Also(d.tx, &change); err != nil {
+				return err
+			}
+		}
 		if err := d.apply(l, task, r, change); err != nil {
 			return err
 		}
-		after = new(l.viewOf(task))
+		after, steps = new(l.viewOf(task)), change.Steps
 		return nil
 	})
 	if err == nil && after == nil {
@@ -74,7 +96,7 @@ func (r *Run) Commit(change Change) error {
 	if err != nil {
 		return fmt.Errorf("commit a step of task %d: %w", r.Task.ID, err)
 	}
-	r.view, r.Steps = *after, append(r.Steps, change.Steps...)
+	r.view, r.Steps, r.since = *after, append(r.Steps, steps...), time.Now()
 	if pause != nil || r.Task.PauseID == 0 {
 		r.Pause = pause
 	}
@@ -94,6 +116,9 @@ func (d *desk) leased(r *Run) (*line, *store.Task, error) {
 }
 
 func (d *desk) apply(l *line, task *store.Task, r *Run, change Change) error {
+	if task.ParentID != 0 {
+		task.Spent += time.Since(r.since)
+	}
 	if len(change.Steps) > 0 {
 		task.Crashes, task.Acting, task.PauseID = 0, false, 0
 		if err := d.tx.AddSteps(task.ID, len(r.Steps), change.Steps); err != nil {
@@ -106,6 +131,14 @@ func (d *desk) apply(l *line, task *store.Task, r *Run, change Change) error {
 	if err := d.remember(l, task, len(r.Steps), change); err != nil {
 		return err
 	}
+	if err := d.delegate(l, task, change); err != nil {
+		return err
+	}
+	if change.Progress != nil {
+		if err := d.report(l, task, *change.Progress); err != nil {
+			return err
+		}
+	}
 	if change.Writes {
 		if err := d.lapseHostRequests(l, task.Requester); err != nil {
 			return err
@@ -117,15 +150,17 @@ func (d *desk) apply(l *line, task *store.Task, r *Run, change Change) error {
 			return err
 		}
 	}
+	task.Acting = task.Acting || change.Act
 	switch {
 	case change.End != "":
 		return d.end(l, task, change.End)
 	case change.Pause != nil:
 		return d.pause(l, task, *change.Pause)
+	case change.Wait:
+		return d.await(l, task, len(r.Children)+len(change.Start))
 	case r.alone && (len(change.Steps) > 0 || change.Recap != nil):
 		return d.requeue(task)
 	}
-	task.Acting = task.Acting || change.Act
 	return d.tx.SaveTask(task)
 }
 
@@ -135,6 +170,9 @@ func (d *desk) remember(l *line, task *store.Task, seq int, change Change) error
 		if err := d.tx.AddReference(task, seq, *change.Reference); err != nil {
 			return err
 		}
+	}
+	if err := d.tx.AddCitations(l.ID, change.Citations); err != nil {
+		return err
 	}
 	if recap := change.Recap; recap != nil {
 		if task.Crashes = 0; recap.ConversationID == l.ID && recap.Since == l.Recapped {

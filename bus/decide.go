@@ -86,6 +86,13 @@ func (d *desk) choose(p *store.Pause, in Inbound, choice string) (refusal string
 	own = own && !in.Sender.Anonymous
 	decision := store.PauseRejected
 	switch {
+	case choice == choiceTrust && (!p.CanTrust || !admin || !own):
+		return d.say("Only an admin can approve all, for confined commands in a request of their own. Request `%s` stays open.", p.Code), nil
+	case choice == choiceTrust:
+		decision = store.PauseApproved
+		if err := d.trust(p); err != nil {
+			return "", err
+		}
 	case choice != choiceApprove && choice != choiceReject:
 		return noSuchRequest, nil
 	case !admin && p.NeedsAdmin && (!own || choice == choiceApprove):
@@ -99,10 +106,33 @@ func (d *desk) choose(p *store.Pause, in Inbound, choice string) (refusal string
 	return "", d.resume(p, decision, in.Sender.Name)
 }
 
+// trust lets a pause's turn run confined commands unasked. That settles those that its other children wait for.
+func (d *desk) trust(p *store.Pause) error {
+	l, err := d.line(p.ConversationID)
+	if err != nil {
+		return err
+	}
+	turn := l.root(l.task(p.TaskID))
+	for _, task := range l.where(func(t *store.Task) bool { return waiting(t) && t.ID != p.TaskID && l.root(t) == turn }) {
+		other, err := d.tx.Pause(task.PauseID)
+		if err == nil && other.CanTrust {
+			other.DecidedBy = p.Requester
+			err = d.resume(other, store.PauseApproved, task.RequesterName)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return d.tx.TrustTask(turn)
+}
+
 // decide is /approve and /reject.
 func decide(choice string) func(*Invocation) (string, error) {
 	return func(call *Invocation) (string, error) {
-		d := call.desk
+		d, choice := call.desk, choice
+		if code, all := strings.CutSuffix(" "+strings.ToLower(call.Args), " all"); all && choice == choiceApprove {
+			call.Args, choice = strings.TrimSpace(code), choiceTrust
+		}
 		p, refusal, err := call.approval()
 		if err == nil && refusal == "" {
 			refusal, err = d.choose(p, call.in, choice)

@@ -18,6 +18,8 @@ type desk struct {
 	tx    *store.Tx
 	lines []*line
 	owed  []debt
+	// posted is the outbound that was queued last.
+	posted store.OutboundID
 }
 
 // A line is a conversation with the tasks that are open in it.
@@ -63,7 +65,7 @@ func (d *desk) lineAt(place Place) (*line, error) {
 	case conversation != nil || chat.Address != place.Chat: // it has turned out to be direct, or has moved
 		return d.lineAt(PlaceOf(*chat, place.Thread))
 	}
-	return d.open(&store.Conversation{Chat: *chat, Thread: place.Thread})
+	return d.open(&store.Conversation{Chat: *chat, Thread: place.Thread, Agent: chat.Agent})
 }
 
 func (d *desk) open(conversation *store.Conversation) (*line, error) {
@@ -85,7 +87,7 @@ func (d *desk) read(conversation *store.Conversation) (*line, error) {
 func (d *desk) readTasks(l *line) (err error) {
 	l.tasks, err = d.tx.OpenTasks(l.ID)
 	slices.SortFunc(l.tasks, func(a, b *store.Task) int { return cmp.Compare(a.ID, b.ID) })
-	l.partial = len(l.where(queued)) == store.QueueWindow
+	l.partial = len(l.where(unread)) == store.QueueWindow
 	return err
 }
 
@@ -97,6 +99,10 @@ func (d *desk) readAllTasks(l *line) (err error) {
 }
 
 func (l *line) place() Place { return PlaceOf(l.Chat, l.Thread) }
+
+func (l *line) sourceOf(task *store.Task) Source {
+	return Source{Task: task.ID, Chat: l.Chat, Thread: l.Thread, ReplyTo: task.Input.ID}
+}
 
 // PlaceOf returns the place of a thread in a stored chat.
 func PlaceOf(chat Chat, thread string) Place {
@@ -120,5 +126,6 @@ func (l *line) task(id store.TaskID) *store.Task {
 }
 
 func queued(t *store.Task) bool  { return t.State == store.TaskQueued }
+func unread(t *store.Task) bool  { return queued(t) && t.ParentID == 0 && t.Lease == 0 }
 func running(t *store.Task) bool { return t.State == store.TaskRunning }
 func waiting(t *store.Task) bool { return t.State.Waiting() }

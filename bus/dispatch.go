@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"slices"
+	"time"
 
 	"github.com/clawgate/clawgate/store"
 )
@@ -25,13 +25,7 @@ func (d *desk) dispatch() error {
 				return err
 			}
 		}
-		if task := d.next(l); task != nil {
-			ready := store.Backlog{ConversationID: l.ID, Requester: task.Requester}
-			if l.About != 0 {
-				ready.Requester = background
-			}
-			d.slots.want(ready)
-		}
+		d.list(l)
 	}
 	for {
 		ready, ok := d.slots.take()
@@ -52,6 +46,17 @@ func (d *desk) dispatch() error {
 	}
 }
 
+// list puts a conversation in the queue for a slot, if it could start a task.
+func (d *desk) list(l *line) {
+	if task := d.next(l); task != nil {
+		ready := store.Backlog{ConversationID: l.ID, Requester: task.Requester}
+		if l.About != 0 {
+			ready.Requester = background
+		}
+		d.slots.want(ready)
+	}
+}
+
 func (d *desk) startNext(id store.ConversationID) (started bool, err error) {
 	l, err := d.line(id)
 	if errors.Is(err, errNoConversation) { // listed by a transaction that then failed
@@ -64,16 +69,20 @@ func (d *desk) startNext(id store.ConversationID) (started bool, err error) {
 	if task == nil || d.lifetime.Err() != nil {
 		return false, nil
 	}
+	defer d.list(l) // children run side by side
 	return true, d.claim(l, task, &Run{release: d.freeSlot})
 }
 
 // next returns the task that a conversation could start now, or nil.
 func (d *desk) next(l *line) *store.Task {
-	task := l.first(queued)
-	if task == nil || task.HeldUntil != 0 || slices.ContainsFunc(l.tasks, running) || d.ports[l.Chat.Channel] == nil {
+	if d.ports[l.Chat.Channel] == nil {
 		return nil
 	}
-	return task
+	turn := l.first(func(t *store.Task) bool { return t.ParentID == 0 && queued(t) })
+	if turn != nil && turn.HeldUntil == 0 && l.first(func(t *store.Task) bool { return t.ParentID == 0 && running(t) }) == nil {
+		return turn
+	}
+	return l.first(func(t *store.Task) bool { return t.ParentID != 0 && queued(t) && l.hasRoom(t) })
 }
 
 func (b *Bus) freeSlot() {
@@ -88,8 +97,7 @@ func (d *desk) claim(l *line, task *store.Task, run *Run) error {
 		return err
 	}
 	run.bus, run.port, run.view = d.Bus, d.ports[l.Chat.Channel], l.viewOf(task)
-	run.silent = l.About != 0
-	run.source = Source{Task: task.ID, Chat: l.Chat, Thread: l.Thread, ReplyTo: task.Input.ID}
+	run.silent, run.source, run.since = l.About != 0 || task.ParentID != 0, l.sourceOf(task), time.Now()
 	d.tx.OnCommit(func() {
 		ctx, cancel := context.WithCancel(d.lifetime)
 		run.cancel = cancel
@@ -119,12 +127,17 @@ func (d *desk) leave(task *store.Task) {
 // execute runs the worker, and sees to it that the task is not left running.
 func (b *Bus) execute(ctx context.Context, run *Run) {
 	defer run.release()
+	if brief := run.Task.Brief; brief != nil && brief.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, brief.Timeout-run.Task.Spent)
+		defer cancel()
+	}
 	cause := b.work(ctx, run)
 	if run.closed() {
 		return
 	}
-	interrupted := b.lifetime.Err() != nil
-	if !interrupted {
+	interrupted, late := b.lifetime.Err() != nil, errors.Is(ctx.Err(), context.DeadlineExceeded)
+	if !interrupted && !late {
 		b.log.Error("a task failed", "task", run.Task.ID, "error", cause)
 	}
 	err := b.persist(b.lifetime, func(d *desk) error {
@@ -134,6 +147,8 @@ func (b *Bus) execute(ctx context.Context, run *Run) {
 			return err
 		case interrupted:
 			return d.requeue(task)
+		case late:
+			return d.abort(l, task, store.TaskTimedOut, fmt.Sprintf("It was stopped after %s, before it had finished.", task.Brief.Timeout))
 		}
 		return d.abort(l, task, store.TaskFailed, b.say("Something went wrong inside the gateway, and this request was not finished. Its log has the cause."))
 	})

@@ -2,12 +2,26 @@ package bus
 
 import "github.com/clawgate/clawgate/store"
 
-// end closes a task and gives it its place in the history.
+// end closes a task with its children. A turn gets its place in the history.
 func (d *desk) end(l *line, task *store.Task, state store.TaskState) error {
-	l.Turns++
-	task.State, task.Position, task.EndedAt, task.HeldUntil = state, l.Turns, d.tx.Now, 0
+	task.State, task.Position, task.EndedAt, task.HeldUntil = state, store.ChildPosition, d.tx.Now, 0
+	if err := d.abortChildren(l, task); err != nil {
+		return err
+	}
 	d.leave(task)
-	return d.tx.SaveTask(task)
+	if task.ParentID == 0 {
+		l.Turns++
+		task.Position = l.Turns
+	}
+	switch err := d.tx.SaveTask(task); {
+	case err != nil:
+		return err
+	case task.ParentID != 0:
+		return d.handUp(l, task)
+	case task.Report != nil:
+		return d.showReport(l, task)
+	}
+	return nil
 }
 
 // abort ends a task from outside its run. It cancels the task's pause, gives
@@ -22,17 +36,17 @@ func (d *desk) abort(l *line, task *store.Task, state store.TaskState, notice st
 	if err := d.closeCalls(task); err != nil {
 		return err
 	}
-	if err := d.end(l, task, state); err != nil {
-		return err
-	}
 	if notice != "" {
-		kind := store.OutboundNotice
-		if state == store.TaskFailed {
-			kind = store.OutboundFailure
+		kind := store.OutboundFailure
+		if state == store.TaskCancelled && task.ParentID == 0 {
+			kind = store.OutboundNotice
 		}
 		if err := d.tell(l, task, Outbound{Kind: kind, Text: notice}); err != nil {
 			return err
 		}
+	}
+	if err := d.end(l, task, state); err != nil {
+		return err
 	}
 	if asked {
 		return d.showNextQuestion(l, task.Requester)

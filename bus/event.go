@@ -6,9 +6,12 @@ import "github.com/clawgate/clawgate/store"
 // through the outbox, questions, approvals and answers included.
 type Event struct {
 	Kind EventKind `json:"kind"`
-	// Text is a delta, a tool's arguments or result, or the state in which a run ended.
+	// Text is a delta, a tool's arguments or result, or a child's label.
 	Text string `json:"text,omitempty"`
 	Tool string `json:"tool,omitempty"`
+	// State is that in which a run or a child ended.
+	State    store.TaskState `json:"state,omitempty"`
+	Progress *store.Progress `json:"progress,omitempty"`
 
 	Source `json:"-"`
 }
@@ -36,6 +39,10 @@ const (
 	ToolProgress   EventKind = "tool_progress"
 	ToolResult     EventKind = "tool_result"
 	ToolError      EventKind = "tool_error"
+	// These come whether or not the task has a run.
+	ChildStarted EventKind = "child_started"
+	ChildEnded   EventKind = "child_ended"
+	Progressed   EventKind = "progress"
 )
 
 // Publish tells the task's channel of progress. It may be called from any
@@ -57,7 +64,7 @@ func (r *Run) publish(event Event) {
 func (r *Run) close(state store.TaskState) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.publish(Event{Kind: RunEnded, Text: string(state)})
+	r.publish(Event{Kind: RunEnded, State: state})
 	r.ended = true
 	r.cancel()
 }

@@ -32,7 +32,7 @@ func (x Outbox) Next(chat ChatID) (o *Outbound, more bool, err error) {
 		return nil, false, err
 	}
 	if o = next[0]; o.Amends != 0 {
-		if o.Prompt, err = x.bus.store.Outbound(o.Amends); err != nil {
+		if o.Amended, err = x.bus.store.Outbound(o.Amends); err != nil {
 			return nil, false, err
 		}
 	}
@@ -53,7 +53,7 @@ func (x Outbox) Collect(place Place) (owed []*Outbound, busy bool, err error) {
 		return nil, false, err
 	}
 	owed, err = s.ThreadOutbounds(conversation.ChatID, place.Thread)
-	return owed, slices.ContainsFunc(tasks, func(t *store.Task) bool { return !waiting(t) }), err
+	return owed, slices.ContainsFunc(tasks, func(t *store.Task) bool { return queued(t) || running(t) }), err
 }
 
 // Advance records that one more part has been sent as message id, and whether it
@@ -122,7 +122,7 @@ func (x Outbox) Fail(ctx context.Context, o *Outbound, cause error) error {
 		}
 		what := d.say("my message")
 		switch o.Kind {
-		case store.OutboundNotice, store.OutboundFailure, store.OutboundOutcome:
+		case store.OutboundNotice, store.OutboundFailure, store.OutboundOutcome, store.OutboundProgress:
 			return nil
 		case store.OutboundFile:
 			what = d.say("the file %s", text.Literal(o.File.Name))

@@ -159,7 +159,7 @@ func (d *desk) expire(p *store.Pause) error {
 	if err := d.settle(p, store.PauseExpired, ""); err != nil {
 		return err
 	}
-	return d.abort(l, l.task(p.TaskID), store.TaskCancelled, d.say("My question went unanswered for 24 hours, so I have dropped this request. Ask again whenever you like."))
+	return d.abort(l, l.root(l.task(p.TaskID)), store.TaskCancelled, d.say("My question went unanswered for 24 hours, so I have dropped this request. Ask again whenever you like."))
 }
 
 // dropQuestion fails the task of a question that cannot be delivered. Nobody

@@ -15,7 +15,9 @@ func (d *desk) post(chat Chat, thread string, o Outbound) error {
 	if err := d.unpark(chat, thread); err != nil {
 		return err
 	}
-	return d.tx.AddOutbound(&o)
+	err := d.tx.AddOutbound(&o)
+	d.posted = o.ID
+	return err
 }
 
 // postCopy queues an outbound from another conversation. If it is a question, what is typed in that chat may now answer it.
@@ -41,6 +43,18 @@ func (d *desk) write(person PersonID, o Outbound) error {
 // tell queues an outbound on behalf of a task. It goes to the chat that o names
 // or else to the task's own, and says where it is from if that is not plain.
 func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
+	if task.ParentID != 0 {
+		switch o.Kind {
+		case store.OutboundReply, store.OutboundFailure:
+			task.Outcome = o.Text
+			return nil
+		case store.OutboundNotice: // each of a batch's items would repeat it
+			return nil
+		case store.OutboundQuestion, store.OutboundApproval:
+			o.Text = d.say("**For %s**", text.Literal(text.Excerpt(task.Brief.Label, 60))) + "\n\n" + o.Text
+		}
+		task = l.root(task)
+	}
 	if l.About != 0 {
 		if o.File == nil { // nobody waits for news of background work
 			return nil

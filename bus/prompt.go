@@ -13,6 +13,7 @@ import (
 // A button's data is a pause's code and a choice: one of these, or an option's index.
 const (
 	choiceApprove = "y"
+	choiceTrust   = "a" // approve, and allow confined commands for the rest of the turn
 	choiceReject  = "n"
 )
 
@@ -32,10 +33,12 @@ func (b *Bus) promptOf(p *store.Pause, chat Chat) Outbound {
 	if p.NeedsAdmin {
 		how = b.say("An admin must decide, within an hour: `/approve %s` or `/reject %[1]s`.", p.Code)
 	}
-	return Outbound{
-		Kind: store.OutboundApproval, PauseID: p.ID, Text: p.Prompt + "\n\n" + how,
-		Buttons: []Button{button(p, b.say("Approve"), choiceApprove), button(p, b.say("Reject"), choiceReject)},
+	buttons := []Button{button(p, b.say("Approve"), choiceApprove), button(p, b.say("Reject"), choiceReject)}
+	if p.CanTrust {
+		how += " " + b.say("`/approve %s all` also allows this request's further confined commands.", p.Code)
+		buttons = slices.Insert(buttons, 1, button(p, b.say("Approve all"), choiceTrust))
 	}
+	return Outbound{Kind: store.OutboundApproval, PauseID: p.ID, Text: p.Prompt + "\n\n" + how, Buttons: buttons}
 }
 
 func (b *Bus) questionPrompt(p *store.Pause, chat Chat) Outbound {

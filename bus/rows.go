@@ -29,3 +29,6 @@ type (
 	// Preview is [store.Preview].
 	Preview = store.Preview
 )
+
+// OutboundProgress is [store.OutboundProgress].
+const OutboundProgress = store.OutboundProgress

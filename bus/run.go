@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/clawgate/clawgate/store"
 )
@@ -25,7 +26,8 @@ type Run struct {
 	release func() // called when the worker has returned
 
 	source Source
-	silent bool // it is background work, of which the chat sees nothing
+	silent bool      // it is a child or background work, of which the chat sees nothing
+	since  time.Time // its claim or last commit
 
 	mu    sync.Mutex // orders events
 	ended bool
@@ -37,18 +39,25 @@ type view struct {
 	Conversation store.Conversation
 	// Steering holds the requester's later messages, which may join this turn.
 	Steering []store.Task
-	// Waiting holds the conversation's other tasks that wait for a person.
+	// Waiting holds the conversation's other tasks that wait, for a person or for children.
 	Waiting []store.Task
+	// Children are the task's open ones.
+	Children []store.Task
+	// Trusted is that of the turn which the task is, or is part of.
+	Trusted bool
 }
 
 func (l *line) viewOf(task *store.Task) view {
-	v := view{Task: *task, Conversation: *l.Conversation}
-	held := false
+	v := view{Task: *task, Conversation: *l.Conversation, Trusted: l.root(task).Trusted}
+	held := task.ParentID != 0 // nobody steers a child
 	for _, other := range l.tasks {
+		if other.ParentID == task.ID && other.EndedAt == 0 {
+			v.Children = append(v.Children, *other)
+		}
 		switch {
-		case waiting(other) && other != task:
+		case (waiting(other) || other.State == store.TaskWaitingChildren) && other != task:
 			v.Waiting = append(v.Waiting, *other)
-		case queued(other) && other.Lease == 0 && other.Requester == task.Requester:
+		case unread(other) && other.Requester == task.Requester:
 			// What follows an unfinished album, or a task that is no turn, must not overtake it.
 			if held = held || other.HeldUntil != 0 || other.Kind != store.TaskTurn; !held {
 				v.Steering = append(v.Steering, *other)
@@ -57,6 +66,10 @@ func (l *line) viewOf(task *store.Task) view {
 	}
 	return v
 }
+
+// Ended returns the task's children that have ended and are not yet collected,
+// with their outcomes. It may hold some that Children, which is older, still lists.
+func (r *Run) Ended() ([]store.Task, error) { return r.bus.store.EndedChildren(r.Task.ID) }
 
 func (r *Run) load() (err error) {
 	if r.Task.Lease == 1 { // a first claim has nothing stored

@@ -26,9 +26,9 @@ func (l *lane) deliver(ctx context.Context, o *bus.Outbound) error {
 }
 
 func (l *lane) sendParts(ctx context.Context, o *bus.Outbound) error {
-	if _, canEdit := l.channel.(Editor); o.Prompt != nil && canEdit {
-		id := o.Prompt.MessageID
-		if id != "" { // or else the prompt never showed
+	if _, canEdit := l.channel.(Editor); o.Amended != nil && (canEdit || o.Kind == bus.OutboundProgress) {
+		id := o.Amended.MessageID
+		if id != "" && canEdit { // without an id, it never showed
 			if _, err := l.insist(ctx, o, amended(o, l.caps), id); err != nil {
 				return err
 			}

@@ -66,9 +66,12 @@ func notePart(notice string) Part {
 	return part
 }
 
-// amended returns the last part of a prompt with its outcome in place of its buttons.
-func amended(outcome *bus.Outbound, caps Capabilities) Part {
-	parts := partsOf(outcome.Prompt, caps)
+// amended returns what a message becomes: new progress, or the last part of a prompt with its outcome in place of its buttons.
+func amended(o *bus.Outbound, caps Capabilities) Part {
+	if o.Kind == bus.OutboundProgress {
+		return partsOf(o, caps)[0]
+	}
+	parts := partsOf(o.Amended, caps)
 	last := parts[len(parts)-1].Text
-	return Part{Key: keyOf(outcome.ID, outcome.CreatedAt), Queued: outcome.CreatedAt.Time(), Text: markup.Text{Plain: last.Plain + "\n\n" + markup.Render(outcome.Text).Plain, Spans: last.Spans}}
+	return Part{Key: keyOf(o.ID, o.CreatedAt), Queued: o.CreatedAt.Time(), Text: markup.Text{Plain: last.Plain + "\n\n" + markup.Render(o.Text).Plain, Spans: last.Spans}}
 }

@@ -27,6 +27,8 @@ type Chat struct {
 	HasGuests bool
 	// Spoken says that replies are also sent as speech.
 	Spoken bool
+	// Agent is that of its new conversations, or empty for the default.
+	Agent string
 }
 
 // FindChat returns the chat that has an address, or had it before a move, or nil.
@@ -70,6 +72,11 @@ func (tx *Tx) NoteGuests(id ChatID) error {
 // SetSpoken sets a chat's Spoken.
 func (tx *Tx) SetSpoken(id ChatID, spoken bool) error {
 	return tx.exec(`UPDATE chats SET spoken = ? WHERE id = ?`, spoken, id)
+}
+
+// SetChatAgent sets a chat's Agent.
+func (tx *Tx) SetChatAgent(id ChatID, agent string) error {
+	return tx.exec(`UPDATE chats SET agent = ? WHERE id = ?`, agent, id)
 }
 
 // MoveChat gives a chat a new address; its history, files and outbox follow. If

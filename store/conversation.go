@@ -10,6 +10,8 @@ type Conversation struct {
 	ID     ConversationID
 	ChatID ChatID
 	Thread string
+	// Agent is the one that it is bound to, or empty for the default.
+	Agent string
 	// Policy is the one that an admin chose, or empty for the default.
 	Policy string
 	// Cautious says that a member asked for every call to be approved.
@@ -38,12 +40,17 @@ type Context struct {
 	HistoryFrom, FoldedTo int
 	// HasRefs says that a prompt has named a reference.
 	HasRefs bool
+	// Private says that the model has read a file or another private source.
+	Private bool
 }
 
 // Advance takes over what is not zero in next, and reports whether that changed anything. Positions never go back.
 func (c *Context) Advance(next Context) bool {
 	before := *c
-	*c = Context{cmp.Or(next.WorkDir, c.WorkDir), max(next.HistoryFrom, c.HistoryFrom), max(next.FoldedTo, c.FoldedTo), next.HasRefs || c.HasRefs}
+	*c = Context{
+		cmp.Or(next.WorkDir, c.WorkDir), max(next.HistoryFrom, c.HistoryFrom), max(next.FoldedTo, c.FoldedTo),
+		next.HasRefs || c.HasRefs, next.Private || c.Private,
+	}
 	return *c != before
 }
 
@@ -83,6 +90,6 @@ func (tx *Tx) AddConversation(c *Conversation) error {
 // SaveConversation stores the fields of c that can change.
 func (tx *Tx) SaveConversation(c *Conversation) error {
 	return tx.exec(`UPDATE conversations SET policy = ?, cautious = ?, model = ?, work_dir = ?, history_from = ?, folded_to = ?,
-		has_refs = ?, warned_at = ?, closed_at = ? WHERE id = ?`,
-		c.Policy, c.Cautious, c.Model, c.WorkDir, c.HistoryFrom, c.FoldedTo, c.HasRefs, c.WarnedAt, c.ClosedAt, c.ID)
+		has_refs = ?, private = ?, warned_at = ?, closed_at = ? WHERE id = ?`,
+		c.Policy, c.Cautious, c.Model, c.WorkDir, c.HistoryFrom, c.FoldedTo, c.HasRefs, c.Private, c.WarnedAt, c.ClosedAt, c.ID)
 }

@@ -15,7 +15,8 @@ const (
 	OutboundFile     OutboundKind = "file"
 	OutboundQuestion OutboundKind = "question"
 	OutboundApproval OutboundKind = "approval"
-	OutboundOutcome  OutboundKind = "outcome" // a line to add to a prompt, in place of its buttons
+	OutboundProgress OutboundKind = "progress" // how far a long job has come; one that amends another replaces its text
+	OutboundOutcome  OutboundKind = "outcome"  // a line to add to a prompt, in place of its buttons
 )
 
 // An OutboundState says how far delivery has come.
@@ -43,9 +44,9 @@ type Outbound struct {
 	Buttons []Button `gorm:"serializer:json"`
 	File    *File    `gorm:"serializer:json"`
 	ReplyTo MessageID
-	// Amends names the prompt that an outcome belongs to. Prompt is that row, if it has been read.
-	Amends OutboundID
-	Prompt *Outbound `gorm:"-"`
+	// Amends names the message that an outcome or progress belongs to. Amended is that row, if it has been read.
+	Amends  OutboundID
+	Amended *Outbound `gorm:"-"`
 
 	State     OutboundState
 	PartsSent int

@@ -51,8 +51,10 @@ type Pause struct {
 	// Subject is the exact call that an approval covers.
 	Subject            string
 	NeedsAdmin, OnHost bool
-	Answer             *Message `gorm:"serializer:json"`
-	DecidedBy          PersonID
+	// CanTrust lets the requester, an admin, also allow confined commands for the rest of the turn.
+	CanTrust  bool
+	Answer    *Message `gorm:"serializer:json"`
+	DecidedBy PersonID
 
 	CreatedAt, ExpiresAt, DecidedAt Instant
 }

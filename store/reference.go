@@ -1,6 +1,7 @@
 package store
 
-// A Reference is the whole of a tool result of which its step holds only a preview. It never changes.
+// A Reference is the whole of a tool result of which its step holds only a preview,
+// or, with Seq zero, the outcome of a child. It never changes.
 type Reference struct {
 	TaskID         TaskID
 	Seq            int

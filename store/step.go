@@ -27,6 +27,8 @@ type Step struct {
 
 // StepDetail holds what only some roles have.
 type StepDetail struct {
+	Marks
+
 	// Images are the paths of the pictures in a user step.
 	Images []string `json:"images,omitempty"`
 

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // ErrLeaseLost means that a task was stopped or taken over since it was claimed.
@@ -20,6 +21,8 @@ const (
 	TaskRunning         TaskState = "running"
 	TaskWaitingInput    TaskState = "waiting_input"
 	TaskWaitingApproval TaskState = "waiting_approval"
+	TaskWaitingChildren TaskState = "waiting_children"
+	TaskTimedOut        TaskState = "timed_out"
 	TaskCompleted       TaskState = "completed"
 	TaskFailed          TaskState = "failed"
 	TaskCancelled       TaskState = "cancelled"
@@ -64,6 +67,18 @@ type Task struct {
 	HeldUntil Instant
 	// JoinedTo is the turn that took this message in as steering.
 	JoinedTo TaskID
+	// Trusted says that the requester, an admin, has allowed confined commands for the rest of the turn.
+	Trusted bool
+	// Report is the progress of the turn's long job, if it has one.
+	Report *Report `gorm:"serializer:json"`
+
+	// ParentID and Brief are set on a child. Spent is how long it has run.
+	ParentID TaskID
+	Brief    *Brief `gorm:"serializer:json"`
+	Spent    time.Duration
+	// Outcome is a child's answer, or why it has none. Only [Reader.EndedChildren] reads it.
+	Outcome string `gorm:"->"`
+
 	// Position is the task's place in its conversation's history, given when it ends.
 	Position           int
 	CreatedAt, EndedAt Instant
@@ -87,8 +102,8 @@ func (tx *Tx) ClaimTask(t *Task) error {
 
 func (tx *Tx) saveTask(t *Task, lease int) error {
 	saved, err := tx.changes(`UPDATE tasks SET state = ?, lease = ?, crashes = ?, acting = ?, pause_id = ?, held_until = ?,
-		joined_to = ?, position = ?, ended_at = ? WHERE id = ? AND lease = ? AND ended_at = 0`,
-		t.State, t.Lease, t.Crashes, t.Acting, t.PauseID, t.HeldUntil, t.JoinedTo, t.Position, t.EndedAt, t.ID, lease)
+		joined_to = ?, spent = ?, position = ?, ended_at = ? WHERE id = ? AND lease = ? AND ended_at = 0`,
+		t.State, t.Lease, t.Crashes, t.Acting, t.PauseID, t.HeldUntil, t.JoinedTo, t.Spent, t.Position, t.EndedAt, t.ID, lease)
 	if err == nil && !saved {
 		return fmt.Errorf("save task %d: %w", t.ID, ErrLeaseLost)
 	}
@@ -106,23 +121,24 @@ func (tx *Tx) DeleteTask(id TaskID) error { return tx.exec(`DELETE FROM tasks WH
 // QueueWindow is how many of a conversation's queued tasks [Reader.OpenTasks] returns.
 const QueueWindow = 32
 
-// OpenTasks returns a conversation's running and waiting tasks and the first
-// [QueueWindow] queued ones, so that a flood does not slow each of its messages.
-// Queued tasks come last, oldest first.
+// OpenTasks returns a conversation's open tasks, but only the first [QueueWindow]
+// messages that have never been started, so that a flood does not slow each of its messages.
 func (r Reader) OpenTasks(id ConversationID) ([]*Task, error) {
-	return rows[*Task](r, openTasks, id, id)
+	return rows[*Task](r, openTasks, id, id, id)
 }
 
 var openTasks = fmt.Sprintf(`
-	SELECT * FROM tasks WHERE position = 0 AND conversation_id = ? AND state IN ('running', 'waiting_input', 'waiting_approval')
+	SELECT * FROM tasks WHERE position = 0 AND conversation_id = ? AND state IN ('running', 'waiting_input', 'waiting_approval', 'waiting_children')
 	UNION ALL
-	SELECT * FROM (SELECT * FROM tasks WHERE position = 0 AND conversation_id = ? AND state = 'queued' ORDER BY id LIMIT %d) AS queued`,
+	SELECT * FROM tasks WHERE position = 0 AND conversation_id = ? AND state = 'queued' AND parent_id + lease > 0
+	UNION ALL
+	SELECT * FROM (SELECT * FROM tasks WHERE position = 0 AND conversation_id = ? AND state = 'queued' AND parent_id + lease = 0 ORDER BY id LIMIT %d) AS queued`,
 	QueueWindow)
 
 // AllOpenTasks returns every task of a conversation that has not ended, oldest first.
 func (r Reader) AllOpenTasks(id ConversationID) ([]*Task, error) {
 	return rows[*Task](r, `SELECT * FROM tasks WHERE position = 0 AND conversation_id = ?
-		AND state IN ('queued', 'running', 'waiting_input', 'waiting_approval') ORDER BY id`, id)
+		AND state IN ('queued', 'running', 'waiting_input', 'waiting_approval', 'waiting_children') ORDER BY id`, id)
 }
 
 // A Backlog is a conversation with queued tasks, as one requester sees it.

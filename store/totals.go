@@ -22,7 +22,7 @@ func (r Reader) Totals() (Totals, error) {
 	err := r.db.Raw(`SELECT
 		(SELECT count(*) FROM chats) AS chats,
 		(SELECT count(*) FROM tasks WHERE position = 0 AND state = 'queued') AS queued,
-		(SELECT count(*) FROM tasks WHERE position = 0 AND state = 'running') AS running,
+		(SELECT count(*) FROM tasks WHERE position = 0 AND state IN ('running', 'waiting_children')) AS running,
 		(SELECT count(*) FROM tasks WHERE position = 0 AND state = 'waiting_input') AS questions,
 		(SELECT count(*) FROM tasks WHERE position = 0 AND state = 'waiting_approval') AS approvals,
 		(SELECT count(*) FROM outbounds WHERE state <> 'sent' AND state = 'pending') AS pending,

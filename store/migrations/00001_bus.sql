@@ -11,6 +11,7 @@ CREATE TABLE chats (
     has_parked     BOOLEAN NOT NULL,
     has_guests     BOOLEAN NOT NULL,
     spoken         BOOLEAN NOT NULL,
+    agent          TEXT    NOT NULL,
     UNIQUE (channel, address)
 );
 CREATE INDEX chats_moved ON chats (channel, former_address) WHERE former_address <> '';
@@ -19,6 +20,7 @@ CREATE TABLE conversations (
     id           INTEGER PRIMARY KEY,
     chat_id      INTEGER NOT NULL REFERENCES chats,
     thread       TEXT    NOT NULL,
+    agent        TEXT    NOT NULL,
     policy       TEXT    NOT NULL,
     cautious     BOOLEAN NOT NULL,
     model        TEXT    NOT NULL,
@@ -26,6 +28,7 @@ CREATE TABLE conversations (
     history_from INTEGER NOT NULL,
     folded_to    INTEGER NOT NULL,
     has_refs     BOOLEAN NOT NULL,
+    private      BOOLEAN NOT NULL,
     recapped     INTEGER NOT NULL,
     warned_at    INTEGER NOT NULL,
     about        INTEGER NOT NULL,
@@ -34,6 +37,12 @@ CREATE TABLE conversations (
 );
 CREATE UNIQUE INDEX conversations_current ON conversations (chat_id, thread) WHERE closed_at = 0;
 CREATE UNIQUE INDEX conversations_background ON conversations (about) WHERE about <> 0;
+
+CREATE TABLE citations (
+    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    address         TEXT    NOT NULL,
+    PRIMARY KEY (conversation_id, address)
+) WITHOUT ROWID;
 
 CREATE TABLE recaps (
     conversation_id INTEGER NOT NULL REFERENCES conversations,
@@ -87,12 +96,20 @@ CREATE TABLE tasks (
     pause_id        INTEGER NOT NULL,
     held_until      INTEGER NOT NULL,
     joined_to       INTEGER NOT NULL,
+    trusted         BOOLEAN NOT NULL,
+    report          TEXT,
+    parent_id       INTEGER NOT NULL,
+    brief           TEXT,
+    spent           INTEGER NOT NULL,
+    collected       BOOLEAN NOT NULL DEFAULT FALSE,
     position        INTEGER NOT NULL,
     created_at      INTEGER NOT NULL,
     ended_at        INTEGER NOT NULL
 );
-CREATE INDEX tasks_open ON tasks (state, conversation_id) WHERE position = 0;
+-- The sum is zero for a message that has never been started.
+CREATE INDEX tasks_open ON tasks (state, conversation_id, (parent_id + lease)) WHERE position = 0;
 CREATE UNIQUE INDEX tasks_history ON tasks (conversation_id, position) WHERE position > 0;
+CREATE INDEX tasks_children ON tasks (parent_id) WHERE parent_id <> 0 AND NOT collected;
 
 CREATE TABLE steps (
     task_id    INTEGER NOT NULL REFERENCES tasks,
@@ -128,6 +145,7 @@ CREATE TABLE pauses (
     subject         TEXT    NOT NULL,
     needs_admin     BOOLEAN NOT NULL,
     on_host         BOOLEAN NOT NULL,
+    can_trust       BOOLEAN NOT NULL,
     answer          TEXT,
     decided_by      TEXT    NOT NULL,
     created_at      INTEGER NOT NULL,
