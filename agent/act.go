@@ -1,12 +1,8 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"path/filepath"
-	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/store"
@@ -25,23 +21,23 @@ const unknownOutcome = "The gateway restarted while this call was running, so it
 func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	open := store.OpenCalls(t.Steps)
 	asked := open[0]
-	refuse := func(why string) (bus.Change, error) {
-		t.Publish(bus.Event{Kind: bus.ToolError, Tool: asked.Name, Text: why})
-		return bus.Change{Steps: []store.Step{asked.Result(why, true)}}, nil
-	}
+	refuse := func(why string) (bus.Change, error) { return t.refuse(asked, why), nil }
 	switch {
 	case t.Task.Acting:
-		return refuse(unknownOutcome)
+		return t.rejoin(asked)
 	case asked.Problem != "":
 		return refuse("Error: " + asked.Problem)
 	case t.Pause != nil && t.Pause.State == store.PauseAnswered:
 		answer := t.readAnswer(ctx, asked)
-		return bus.Change{Steps: []store.Step{answer}}, ctx.Err()
+		return heard(bus.Change{Steps: []store.Step{answer}}, *t.Pause.Answer), ctx.Err()
 	case t.Pause != nil && t.Pause.State != store.PauseApproved:
 		return refuse(refusals[t.Pause.State])
 	}
 
-	call, err := t.registry.Prepare(asked.Name, asked.Arguments, t.scope())
+	call, err := t.prepare(ctx, asked)
+	if ctx.Err() != nil {
+		return bus.Change{}, ctx.Err()
+	}
 	if err != nil {
 		return refuse("Error: " + err.Error())
 	}
@@ -78,22 +74,25 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	if result.Question != nil && t.crowded() {
 		return refuse(tooManyOpen)
 	}
-	return t.effects(result, open), nil
+	return t.effects(call, result, open), nil
 }
 
-func (t *turn) scope() tools.Scope {
-	scope := tools.Scope{Workspace: t.workspace(), Spool: t.Spool, Channels: t.Channels, OpenChats: t.OpenChats}
-	scope.Conversation = int64(t.Conversation.ID)
-	scope.Chat = tools.Chat{Channel: t.Conversation.Chat.Channel, ID: t.Conversation.Chat.Address}
-	if owner := t.Owner(); owner.Chat != "" {
-		scope.OpenChats = append(slices.Clip(scope.OpenChats), tools.Chat{Channel: owner.Channel, ID: owner.Chat})
+func (t *turn) refuse(asked store.Call, why string) bus.Change {
+	t.Publish(bus.Event{Kind: bus.ToolError, Tool: asked.Name, Text: why})
+	return bus.Change{Steps: []store.Step{asked.Result(why, true)}}
+}
+
+// prepare checks a call's arguments, and notes what the policy cannot see for itself.
+func (t *turn) prepare(ctx context.Context, asked store.Call) (*tools.Call, error) {
+	if t.Foreign != nil {
+		t.Foreign.Await(ctx, asked.Name)
 	}
-	// The operator may have made the chat's folder a link to another.
-	if target, err := filepath.EvalSymlinks(scope.Workspace); err == nil {
-		scope.Workspace = target
+	call, err := t.registry(ctx).Prepare(asked.Name, asked.Arguments, t.env().Scope)
+	if err == nil && call.URL != "" && t.Conversation.Private {
+		cited, _ := t.history.store.Cited(t.Conversation.ID, citation(call.URL)) // if in doubt, ask
+		call.Composed = !cited
 	}
-	scope.WorkDir = cmp.Or(t.Conversation.WorkDir, scope.Workspace)
-	return scope
+	return call, err
 }
 
 func (t *turn) call(ctx context.Context, call *tools.Call, asked store.Call) tools.Result {
@@ -114,32 +113,4 @@ func (t *turn) call(ctx context.Context, call *tools.Call, asked store.Call) too
 			return result
 		}
 	}
-}
-
-// effects turns the result of the first open call into what is to be committed.
-func (t *turn) effects(result tools.Result, open []store.Call) bus.Change {
-	if result.Question != nil {
-		return bus.Change{Pause: t.question(result.Question)}
-	}
-	if result.Final {
-		change := bus.Change{Steps: []store.Step{open[0].Result("Delivered.", false)}}
-		for _, later := range open[1:] {
-			change.Steps = append(change.Steps, later.Result("Not run: the turn had ended.", true))
-		}
-		finish(&change, store.Step{Role: store.RoleAssistant, Text: result.Text})
-		return change
-	}
-	change := bus.Change{Context: store.Context{WorkDir: result.WorkDir, HasRefs: result.Whole != ""}}
-	if result.Whole != "" {
-		change.Reference = &store.Reference{TaskID: t.Task.ID, Seq: len(t.Steps), Source: open[0].Name, Content: result.Whole, Length: utf8.RuneCountInString(result.Whole)}
-		result.Text = preview(*change.Reference)
-	}
-	change.Steps = []store.Step{open[0].Result(result.Text, result.Failed)}
-	if m := result.Message; m != nil {
-		change.Send = []bus.Outbound{{Kind: store.OutboundMessage, Text: t.Mask.Hide(m.Text), Chat: bus.Chat{Channel: m.To.Channel, Address: m.To.ID}}}
-	}
-	if f := result.File; f != nil {
-		change.Send = []bus.Outbound{{Kind: store.OutboundFile, Text: f.Caption, File: &bus.File{Name: f.Name, Path: f.Path, Size: f.Size}}}
-	}
-	return change
 }

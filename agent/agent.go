@@ -9,8 +9,9 @@ package agent
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
-	"path/filepath"
+	"slices"
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/agent/voice"
@@ -24,24 +25,29 @@ import (
 
 // Config sets up an [Agent].
 type Config struct {
-	Name string
+	// Agents returns an agent by its name.
+	Agents   func(name string) (store.Agent, bool)
+	Features []Feature
+	// Foreign, unless it is nil, adds to the features' tools.
+	Foreign ForeignTools
+	// ToolsOn names the only tools of some channels' turns.
+	ToolsOn map[string][]string
+	// SkillFolders, unless it is nil, gives [tools.Scope.Skills] for an agent's root.
+	SkillFolders func(root string) []string
 	// Models are those that a conversation can use, and Model names the default.
 	// Without any, every turn ends with a notice that says so.
 	Models map[string]*llm.Client
 	Model  string
-	// Auxiliary writes recaps.
+	// Auxiliary makes side calls, such as recaps, for an agent without its own.
 	Auxiliary *llm.Client
 	// Voice hears and speaks, unless it is nil. PlainText strips the Markdown from what it is to say.
 	Voice     *voice.Client
 	PlainText func(markdown string) string
-	Tools     *tools.Registry
-	// ToolsOn replaces Tools for the turns of some channels.
-	ToolsOn map[string]*tools.Registry
 	// MaxIterations bounds the model calls of a turn, apart from the closing one.
 	MaxIterations int
-	// Root holds a workspace for each chat, and Spool the copies of files to send.
-	Root, Spool string
-	Policies    policy.Folder
+	// Roots holds each agent's root, and Spool the copies of files to send.
+	Roots, Spool string
+	Policies     policy.Folder
 	// Channels can be written to. OpenChats can without approval, as can the owner of a device by that device.
 	Channels  []string
 	OpenChats []tools.Chat
@@ -52,37 +58,55 @@ type Config struct {
 // An Agent works on tasks. It is safe for concurrent use.
 type Agent struct {
 	Config
-	kit     kit
-	kits    map[string]kit // by channel
-	history *history
-	log     *slog.Logger
+	kit kit
+	// overhead is the size in tokens of a plain turn's system prompt and tools.
+	overhead int
+	history  *history
+	log      *slog.Logger
 }
 
 // New returns an agent that reads past turns from s.
 func New(s *store.Store, config Config, log *slog.Logger) *Agent {
-	references := referenceTool(s)
-	a := &Agent{Config: config, kit: newKit(config.Tools, references), kits: map[string]kit{}, log: log}
-	for channel, registry := range config.ToolsOn {
-		a.kits[channel] = newKit(registry, references)
+	var all []*tools.Tool
+	for _, feature := range config.Features {
+		all = append(all, feature.Tools...)
 	}
-	a.history = newHistory(s, config.Mask)
+	a := &Agent{Config: config, kit: newKit(all, s, config.Mask), history: newHistory(s, config.Mask), log: log}
+	a.overhead = llm.EstimateTokens(llm.Message{Text: personaPrompt + systemPrompt}) + a.kit.base().Tokens()
 	return a
 }
 
+// HasTool reports whether an entry of a list of tools means any of the gateway's own.
+func (a *Agent) HasTool(entry string) bool { return a.kit.all.Has(entry) }
+
 func (a *Agent) say(phrase string, args ...any) string { return a.Language.Say(phrase, args...) }
+
+// agentOf returns a conversation's agent, which is disabled if it no longer exists.
+func (a *Agent) agentOf(c *store.Conversation) store.Agent {
+	return a.named(cmp.Or(c.Agent, store.DefaultAgent))
+}
+
+func (a *Agent) named(name string) store.Agent {
+	if agent, ok := a.Agents(name); ok {
+		return agent
+	}
+	return store.Agent{Name: name, Disabled: true}
+}
 
 // modelOf returns a conversation's model, or nil if there is none at all.
 func (a *Agent) modelOf(c *store.Conversation) *llm.Client {
-	return cmp.Or(a.Models[c.Model], a.Models[a.Model])
+	return cmp.Or(a.Models[c.Model], a.Models[a.agentOf(c).Model], a.Models[a.Model])
 }
 
 // A turn is an agent at work on one run.
 type turn struct {
 	*Agent
 	*bus.Run
-	kit
-	model *llm.Client
-	// room is how many tokens of messages a prompt may hold. It shrinks if the provider disagrees.
+	// owner is the conversation's agent. persona is the same, unless a child's brief names another.
+	owner, persona store.Agent
+	brief          store.Brief
+	model          *llm.Client
+	// room is how many tokens a prompt may hold beside the usual overhead. It shrinks if the provider disagrees.
 	room int
 	// used is the size in tokens of the last prompt with its reply, and past the turns in it.
 	used         int
@@ -91,19 +115,40 @@ type turn struct {
 	unheard      unheard // in the current step
 }
 
+func (a *Agent) newTurn(run *bus.Run) *turn {
+	t := &turn{Agent: a, Run: run, owner: a.agentOf(&run.Conversation), model: a.modelOf(&run.Conversation)}
+	if t.persona = t.owner; t.isChild() {
+		t.brief = *run.Task.Brief
+	}
+	if t.brief.Agent != "" {
+		t.persona = a.named(t.brief.Agent)
+		t.model = cmp.Or(a.Models[t.persona.Model], t.model)
+	}
+	t.room = a.roomIn(t.model)
+	return t
+}
+
+func (t *turn) isChild() bool { return t.Task.ParentID != 0 }
+
 // Work is the bus's [bus.Worker].
 func (a *Agent) Work(ctx context.Context, run *bus.Run) error {
-	t := &turn{Agent: a, Run: run, kit: cmp.Or(a.kits[run.Conversation.Chat.Channel], a.kit), model: a.modelOf(&run.Conversation)}
-	t.room = a.roomIn(t.model)
+	t := a.newTurn(run)
 	switch run.Task.Kind {
+	case store.TaskTurn:
 	case store.TaskRecap:
 		return t.recapInBackground(ctx)
 	case store.TaskCompact:
 		return t.compact(ctx)
 	case store.TaskSpeech:
 		return t.speak(ctx)
+	default:
+		i := slices.IndexFunc(a.Features, func(f Feature) bool { return f.Workers[run.Task.Kind] != nil })
+		if i < 0 {
+			return fmt.Errorf("no feature works on tasks of the kind %q", run.Task.Kind)
+		}
+		return a.Features[i].Workers[run.Task.Kind](ctx, Job{run, t})
 	}
-	if len(run.Steps) == 0 {
+	if len(run.Steps) == 0 && !t.isChild() {
 		if err := t.makeRoom(ctx); err != nil {
 			return err
 		}
@@ -123,20 +168,16 @@ func (t *turn) react(ctx context.Context) error {
 			return err
 		}
 		t.addVoice(&change)
-		if change.End != "" {
+		ends := change.End != "" && !t.isChild()
+		if ends {
 			t.tidy(&change)
 		}
 		if err := t.Commit(change); err != nil {
 			return err
 		}
-		if change.End != "" {
+		if ends {
 			t.history.add(store.Turn{Task: t.Task, Steps: t.Steps}, t.roomIn(t.model))
 		}
 	}
 	return nil
 }
-
-// workspace returns the folder of the turn's chat, which may not exist yet.
-func (t *turn) workspace() string { return filepath.Join(t.Root, t.Conversation.Chat.Folder) }
-
-func (t *turn) workDir() string { return cmp.Or(t.Conversation.WorkDir, t.workspace()) }

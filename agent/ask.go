@@ -32,17 +32,17 @@ const tooManyOpen = "Refused: this person has too many requests and questions op
 func (t *turn) crowded() bool {
 	open := 0
 	for _, other := range t.Waiting {
-		if other.Requester == t.Task.Requester {
+		if other.Requester == t.Task.Requester && other.State.Waiting() {
 			open++
 		}
 	}
 	return open >= maxOpen
 }
 
-// approved reports whether the task holds an approval of exactly this call. A
-// path that now resolves elsewhere makes it another call.
+// approved reports whether the task holds an approval of exactly this call, or of all
+// confined commands. A path that now resolves elsewhere makes it another call.
 func (t *turn) approved(call *tools.Call) bool {
-	return t.Pause != nil && t.Pause.State == store.PauseApproved && t.Pause.Subject == subjectOf(call)
+	return t.Trusted && call.Confined && t.ByAdmin() || t.Pause != nil && t.Pause.State == store.PauseApproved && t.Pause.Subject == subjectOf(call)
 }
 
 func subjectOf(call *tools.Call) string { return fmt.Sprintf("%s%q", call.Tool.Name, call.Arguments()) }
@@ -65,7 +65,7 @@ func (t *turn) approval(call *tools.Call, decision policy.Decision) *store.Pause
 	fmt.Fprintf(&prompt, "\n%s\n%s", why, from)
 	return &store.Pause{
 		Kind: store.PauseApproval, Prompt: prompt.String(),
-		Subject: subjectOf(call), NeedsAdmin: decision.NeedsAdmin, OnHost: call.OnHost(),
+		Subject: subjectOf(call), NeedsAdmin: decision.NeedsAdmin, OnHost: call.OnHost(), CanTrust: call.Confined && t.ByAdmin(),
 	}
 }
 

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ func (a *Agent) Commands() []bus.Command {
 	info := func(name, usage, help string) bus.CommandInfo {
 		return bus.CommandInfo{Name: name, Usage: usage, Help: help}
 	}
-	return []bus.Command{
+	commands := []bus.Command{
 		{CommandInfo: info("policy", "[NAME]", a.say("Show or change what needs approval")), Run: a.changePolicy, Status: a.status},
 		{CommandInfo: info("model", "[NAME]", a.say("Show or change the model")), Run: a.changeModel},
 		{CommandInfo: info("context", "", a.say("Show how full the context is")), Run: a.showContext},
@@ -24,6 +25,10 @@ func (a *Agent) Commands() []bus.Command {
 		}},
 		{CommandInfo: info("voice", "[on|off]", a.say("Turn spoken replies on or off")), Run: a.changeSpoken},
 	}
+	for _, feature := range a.Features {
+		commands = append(commands, feature.Commands...)
+	}
+	return commands
 }
 
 func (a *Agent) changeModel(call *bus.Invocation) (string, error) {
@@ -51,9 +56,11 @@ func (a *Agent) showContext(call *bus.Invocation) (string, error) {
 	if model == nil {
 		return text.Literal(a.say(errNoModel.Error())), nil
 	}
-	room := a.roomIn(model)
-	r, err := a.recall(*call.Conversation, room)
-	used := model.Budget() - room + r.tokens()
+	t := a.newTurn(call.Rehearsal())
+	r, err := t.recall()
+	impatient, cancel := context.WithCancel(context.Background())
+	cancel() // a command cannot wait for tools to connect
+	used := t.frame(impatient, r, nil).tokens() + r.tokens()
 	reply := a.say("The next prompt would take about %d of %d tokens (%d%%). Turns in it: %d, of which %d in full.",
 		used, model.Budget(), used*100/model.Budget(), len(r.past), intact(r.past, call.Conversation.FoldedTo))
 	if r.recap != nil {
@@ -63,5 +70,5 @@ func (a *Agent) showContext(call *bus.Invocation) (string, error) {
 }
 
 func (a *Agent) status(call *bus.Invocation) []string {
-	return []string{a.say("Model: %s", a.modelName(call)), a.say("Policy: %s", nameOf(policyOf(call.Conversation, call.ByAdmin)))}
+	return []string{a.say("Model: %s", a.modelName(call)), a.say("Policy: %s", nameOf(a.policyOf(call.Conversation, call.ByAdmin)))}
 }

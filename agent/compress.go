@@ -21,12 +21,12 @@ const (
 
 // makeRoom replaces the oldest turns by a recap, before a turn that would begin with the context nearly full.
 func (t *turn) makeRoom(ctx context.Context) error {
-	r, err := t.recall(t.Conversation, t.room)
-	if err != nil || t.model == nil {
+	r, err := t.recall()
+	if err != nil || t.model == nil || len(r.past) == 0 {
 		return err
 	}
 	budget := t.model.Budget()
-	used := budget - t.room + r.tokens() + llm.EstimateTokens(llm.Message{Text: t.Task.Input.Text})
+	used := t.frame(ctx, r, nil).tokens() + r.tokens() + llm.EstimateTokens(llm.Message{Text: t.Task.Input.Text})
 	// A message that cannot fit by itself would give the history up for nothing.
 	if used*100 <= budget*criticalAt || used-r.tokens() > budget {
 		return nil

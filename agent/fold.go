@@ -34,8 +34,13 @@ type recall struct {
 	from int
 }
 
-func (a *Agent) recall(c store.Conversation, room int) (recall, error) {
-	past, err := a.history.of(c, a.roomIn(a.modelOf(&c)))
+// recall returns the past that the turn is shown. A child is shown none.
+func (t *turn) recall() (recall, error) {
+	if t.isChild() {
+		return recall{}, nil
+	}
+	c := t.Conversation
+	past, err := t.history.of(c, t.roomIn(t.modelOf(&c)))
 	if err != nil {
 		return recall{}, err
 	}
@@ -44,11 +49,11 @@ func (a *Agent) recall(c store.Conversation, room int) (recall, error) {
 		r = r.folded(c.FoldedTo, c.Recapped)
 	}
 	if c.Recapped > 0 {
-		recaps, err := a.history.store.Recaps(c.ID)
+		recaps, err := t.history.store.Recaps(c.ID)
 		if err != nil {
 			return recall{}, fmt.Errorf("read the recaps of conversation %d: %w", c.ID, err)
 		}
-		r.recap = []entry{recapEntry(recaps, room/recapShare)}
+		r.recap = []entry{recapEntry(recaps, t.room/recapShare)}
 	}
 	return r, nil
 }
@@ -88,7 +93,7 @@ func nextBoundary(past []pastTurn, boundary int) int {
 }
 
 func (p pastTurn) with(entries []entry) pastTurn {
-	return pastTurn{p.position, entries, tokensOf(entries)}
+	return pastTurn{p.position, entries, tokensOf(entries), p.profiles}
 }
 
 func withShortResults(entries []entry) []entry {

@@ -27,6 +27,7 @@ type pastTurn struct {
 	position int
 	entries  []entry
 	tokens   int
+	profiles map[string]string
 }
 
 // history keeps the past turns of recent conversations ready for prompts. A
@@ -88,7 +89,7 @@ func (h *history) extend(t transcript, turns ...store.Turn) transcript {
 	for _, turn := range turns {
 		t.upTo = turn.Task.Position
 		if entries := abridge(shorten(entriesOf(h.told(turn)), t.room/2), t.room/2); len(entries) > 0 {
-			past := pastTurn{turn.Task.Position, entries, tokensOf(entries)}
+			past := pastTurn{turn.Task.Position, entries, tokensOf(entries), store.Marks{}.After(turn.Steps).Profiles}
 			t.turns, t.weight = append(t.turns, past), t.weight+past.weight()
 		}
 	}

@@ -17,10 +17,10 @@ import (
 const confirmedMark = " confirmed"
 
 // policyOf returns the policy for a requester's calls in a conversation.
-func policyOf(c *store.Conversation, byAdmin bool) policy.Choice {
+func (a *Agent) policyOf(c *store.Conversation, byAdmin bool) policy.Choice {
 	name, confirmed := strings.CutSuffix(c.Policy, confirmedMark)
 	return policy.Choice{
-		Name: cmp.Or(policy.Name(name), policy.Workspace), Cautious: c.Cautious,
+		Name: cmp.Or(policy.Name(name), policy.Name(a.agentOf(c).Policy), policy.Workspace), Cautious: c.Cautious,
 		Trusted: confirmed && byAdmin && c.Chat.Direct, // whoever confirmed may no longer be an admin
 	}
 }
@@ -37,7 +37,7 @@ func nameOf(choice policy.Choice) policy.Name {
 }
 
 func (t *turn) decide(call *tools.Call) policy.Decision {
-	choice := policyOf(&t.Conversation, t.ByAdmin())
+	choice := t.policyOf(&t.Conversation, t.ByAdmin())
 	decision, err := t.Policies.Decide(choice, call)
 	if err != nil {
 		t.log.Warn("call denied: its policy cannot be used", "policy", choice.Name, "tool", call.Tool.Name, "err", err)
@@ -58,7 +58,7 @@ func (a *Agent) allowsCommands(name policy.Name) (bool, error) {
 
 func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
 	c := call.Conversation
-	current := policyOf(c, call.ByAdmin)
+	current := a.policyOf(c, call.ByAdmin)
 	if call.Args == "" {
 		return a.say("The policy here is `%s`.", nameOf(current)) + a.caveat(current) + a.policyChoices(call), nil
 	}
@@ -88,7 +88,7 @@ func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
 		return a.say("⚠️ With `%s` I run any command on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.", wanted) +
 			"\n\n" + a.say("To go ahead, send `/policy %s confirm`.", wanted), nil
 	}
-	return a.say("The policy here is now `%s`.", wanted) + a.caveat(policyOf(c, call.ByAdmin)), call.Save()
+	return a.say("The policy here is now `%s`.", wanted) + a.caveat(a.policyOf(c, call.ByAdmin)), call.Save()
 }
 
 // caveat returns a paragraph if a custom policy does not apply as it is written.

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"cmp"
+	"context"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -13,6 +15,10 @@ import (
 )
 
 var (
+	//go:embed prompts/persona.md
+	personaPrompt string
+	//go:embed prompts/child.md
+	childPrompt string
 	//go:embed prompts/system.md
 	systemPrompt string
 	//go:embed prompts/closing.md
@@ -26,16 +32,44 @@ const (
 	stubLength = 200
 )
 
-func systemMessage() llm.Message {
-	return llm.Message{Role: llm.System, Text: strings.TrimSpace(systemPrompt)}
+// A frame is what a prompt holds beside the conversation.
+type frame struct {
+	system llm.Message
+	// tools are offered unless the conversation has references.
+	tools, toolsWithRefs *llm.Toolset
 }
+
+// frame returns the one for a step that follows some past turns and takes in pending steps.
+func (t *turn) frame(ctx context.Context, r recall, pending []store.Step) frame {
+	enabled, state := t.enabled(ctx), t.state()
+	parts := []string{cmp.Or(t.persona.Persona, personaPrompt), systemPrompt}
+	if t.isChild() {
+		parts = append(parts, childPrompt)
+	}
+	for _, feature := range t.Features {
+		if feature.Guide != nil && slices.Contains(enabled, feature.Tools[0]) {
+			parts = append(parts, feature.Guide(state))
+		}
+	}
+	var system strings.Builder
+	for _, part := range parts {
+		if part = strings.TrimSpace(part); part != "" {
+			system.WriteString("\n\n" + part)
+		}
+	}
+	f := frame{system: llm.Message{Role: llm.System, Text: t.Mask.Hide(system.String()[2:])}}
+	f.tools, f.toolsWithRefs = t.offer(enabled, t.profiles(r.past, pending))
+	return f
+}
+
+func (f frame) tokens() int { return llm.EstimateTokens(f.system) + f.toolsWithRefs.Tokens() }
 
 // roomIn returns how many tokens of a model's prompt are left for the conversation.
 func (a *Agent) roomIn(model *llm.Client) int {
 	if model == nil {
 		return 0
 	}
-	return model.Budget() - llm.EstimateTokens(systemMessage()) - a.kit.offerWithRefs.Tokens()
+	return model.Budget() - a.overhead
 }
 
 // An entry is a step as it goes into a prompt. Its pictures are read only when it is sent.
@@ -46,6 +80,8 @@ type entry struct {
 	// ref names the stored result of a tool, and cut says that Text is only a part of it.
 	ref string
 	cut bool
+	// kept marks the instructions of a skill, which are cut last.
+	kept bool
 }
 
 func newEntry(m llm.Message, images []string) entry {
@@ -72,6 +108,7 @@ func entriesOf(steps []store.Step) []entry {
 		}
 		if entries[i] = newEntry(m, d.Images); step.Role == store.RoleTool {
 			entries[i].ref = referenceID(step.TaskID, step.Seq)
+			entries[i].kept = d.Skill != ""
 		}
 	}
 	return entries
@@ -127,7 +164,16 @@ func shorten(entries []entry, room int) []entry {
 		return entries
 	}
 	entries = slices.Clone(entries)
+	var order, last []int
 	for i, e := range entries {
+		if e.kept {
+			last = append(last, i)
+		} else {
+			order = append(order, i)
+		}
+	}
+	for _, i := range append(order, last...) {
+		e := entries[i]
 		length := utf8.RuneCountInString(e.Text)
 		if e.Role != llm.Tool || excess <= 0 || length <= 2*stubLength {
 			continue
@@ -160,8 +206,8 @@ func abridge(entries []entry, room int) []entry {
 }
 
 // messages lays a prompt out for the model, and reports whether it has cut any result.
-func (t *turn) messages(recap []entry, p prompt) (messages []llm.Message, cuts bool) {
-	messages = append(make([]llm.Message, 0, 2+messagesIn(p.past)+len(p.current)), systemMessage())
+func (t *turn) messages(system llm.Message, recap []entry, p prompt) (messages []llm.Message, cuts bool) {
+	messages = append(make([]llm.Message, 0, 2+messagesIn(p.past)+len(p.current)), system)
 	add := func(entries []entry, recent bool) {
 		for _, e := range entries {
 			for _, path := range e.images {

@@ -1,14 +1,17 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/tools/profile"
 )
 
 const (
@@ -20,27 +23,48 @@ const (
 	pausedShown = 3
 )
 
-// readMessages returns a user step for each message that the turn has not yet
-// taken in. All that changes from turn to turn is written here, into steps that
+// readMessages adds to a change a user step for each message that the turn has not
+// yet taken in. All that changes from turn to turn is written here, into steps that
 // are stored as sent, so that the rest of the prompt stays the same for providers to cache.
-func (t *turn) readMessages(ctx context.Context) []store.Step {
-	var steps []store.Step
+func (t *turn) readMessages(ctx context.Context, change bus.Change) bus.Change {
+	read := func(task store.Task, preamble string) {
+		if change.Steps = append(change.Steps, t.readTask(ctx, task, preamble)); !t.isChild() {
+			change = heard(change, task.Input)
+		}
+	}
 	if len(t.Steps) == 0 {
-		var preamble strings.Builder
-		fmt.Fprintf(&preamble, "[%s, cwd %s]\n", time.Now().Format(clockFormat), t.workDir())
-		if older := len(t.Waiting) - pausedShown; older > 0 {
-			fmt.Fprintf(&preamble, "[%d older requests are paused]\n", older)
-		}
-		for _, other := range t.Waiting[max(0, len(t.Waiting)-pausedShown):] {
-			request := text.Excerpt(t.Mask.Hide(other.Input.Text), 80)
-			fmt.Fprintf(&preamble, "[Paused, and handled apart from this: the request %q from %s]\n", request, speaker(other))
-		}
-		steps = append(steps, t.readTask(ctx, t.Task, preamble.String()))
+		read(t.Task, t.preamble())
 	}
 	for _, task := range t.Steering {
-		steps = append(steps, t.readTask(ctx, task, ""))
+		read(task, "")
 	}
-	return steps
+	change.Joined = t.Steering
+	return change
+}
+
+// heard adds to a change what follows from a person's message.
+func heard(change bus.Change, m store.Message) bus.Change {
+	change.Citations = append(change.Citations, citationsIn(m.Text)...)
+	change.Context.Private = change.Context.Private || len(m.Attachments) > 0
+	return change
+}
+
+func (t *turn) preamble() string {
+	var preamble strings.Builder
+	fmt.Fprintf(&preamble, "[%s, cwd %s]\n", time.Now().Format(clockFormat), cmp.Or(t.movedTo(), t.workspace()))
+	others := slices.DeleteFunc(slices.Clone(t.Waiting), func(other store.Task) bool { return t.isChild() || other.ParentID != 0 })
+	if older := len(others) - pausedShown; older > 0 {
+		fmt.Fprintf(&preamble, "[%d older requests are paused]\n", older)
+	}
+	for _, other := range others[max(0, len(others)-pausedShown):] {
+		state := "Paused"
+		if other.State == store.TaskWaitingChildren {
+			state = "Under way"
+		}
+		request := text.Excerpt(t.Mask.Hide(other.Input.Text), 80)
+		fmt.Fprintf(&preamble, "[%s, and handled apart from this: the request %q from %s]\n", state, request, speaker(other))
+	}
+	return preamble.String()
 }
 
 func (t *turn) readTask(ctx context.Context, task store.Task, preamble string) store.Step {
@@ -55,7 +79,7 @@ func (t *turn) readTask(ctx context.Context, task store.Task, preamble string) s
 		}
 		preamble += fmt.Sprintf("[In reply to %s: %q]\n", author, text.Head(t.Mask.Hide(q.Text), maxQuote))
 	}
-	if !t.Conversation.Chat.Direct {
+	if !t.Conversation.Chat.Direct && !t.isChild() {
 		preamble += speaker(task) + ": "
 	}
 	step := t.readMessage(ctx, m, fmt.Sprint(task.CreatedAt.Time().Format(folderFormat), "-", task.ID))
@@ -71,7 +95,7 @@ func (t *turn) readAnswer(ctx context.Context, asked store.Call) store.Step {
 		answer.Text = "[Answered by " + string(p.DecidedBy) + "]\n" + answer.Text
 	}
 	result := asked.Result(answer.Text, false)
-	result.Detail.Images = answer.Detail.Images
+	result.Detail.Images, result.Detail.Marks = answer.Detail.Images, answer.Detail.Marks
 	return result
 }
 
@@ -84,7 +108,12 @@ func (t *turn) readMessage(ctx context.Context, m store.Message, folder string) 
 	}
 	notes, images := t.saveUploads(ctx, m.Attachments, folder)
 	body := strings.Join(slices.Concat([]string{m.Text}, heard, notes), "\n")
-	return store.Step{Role: store.RoleUser, Text: t.Mask.Hide(strings.TrimPrefix(body, "\n")), Detail: store.StepDetail{Images: images}}
+	signs := m.Text
+	for _, attachment := range m.Attachments {
+		signs += " attachment " + attachment.Name
+	}
+	detail := store.StepDetail{Images: images, Marks: store.Marks{Profiles: profile.Select(signs)}}
+	return store.Step{Role: store.RoleUser, Text: t.Mask.Hide(strings.TrimPrefix(body, "\n")), Detail: detail}
 }
 
 // speaker names a task's requester. The id is there because anyone can take any name.

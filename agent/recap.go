@@ -59,19 +59,17 @@ func (t *turn) recapInBackground(ctx context.Context) error {
 
 // recapUpTo commits recaps until they cover a position. A failure is the model's, and an error the store's.
 func (t *turn) recapUpTo(ctx context.Context, id store.ConversationID, target int) (failure, err error) {
-	if t.Auxiliary == nil {
+	if t.auxiliary() == nil {
 		return errNoModel, nil
 	}
 	// Half is left for the instruction, and for an estimate that is too low.
-	for room, retries := t.Auxiliary.Budget()/2, overflowRetries; ; {
+	for room, retries := t.auxiliary().Budget()/2, overflowRetries; ; {
 		recap, record, err := t.nextRecord(id, target, room)
 		if err != nil || record == "" {
 			return nil, err
 		}
-		reply, failure := t.Auxiliary.Complete(ctx, llm.Request{Messages: []llm.Message{
-			{Role: llm.System, Text: strings.TrimSpace(recapPrompt)}, {Role: llm.User, Text: record},
-		}})
-		switch summary := strings.TrimSpace(t.Mask.Hide(reply.Message.Text)); {
+		summary, usage, failure := t.ask(ctx, "recap", recapPrompt, record)
+		switch {
 		case errors.Is(failure, llm.ErrObjection): // it would fail for ever, and hold back every later recap
 			failure = nil
 		case failure == nil && summary == "":
@@ -79,7 +77,7 @@ func (t *turn) recapUpTo(ctx context.Context, id store.ConversationID, target in
 		default:
 			recap.Text = within(summary, maxRecapTokens)
 		}
-		change := bus.Change{Usage: t.usage(reply, "recap")}
+		change := bus.Change{Usage: usage}
 		if failure == nil {
 			change.Recap = &recap
 		}

@@ -64,7 +64,7 @@ func (a *referenceArgs) Normalize() error {
 func referenceTool(s *store.Store) *tools.Tool {
 	tool := tools.Tool{Name: "context_ref", Description: referenceDescription, Reach: tools.Local, Replayable: true}
 	return tools.New(tool, referenceArgs{Action: "summary", MaxChars: 12_000, Limit: 20}, func(_ context.Context, env tools.Env, a referenceArgs) (tools.Result, error) {
-		in := store.ConversationID(env.Conversation)
+		in := env.Turn.Conversation.ID
 		if a.Action == "list" {
 			all, err := s.References(in, a.Limit)
 			var lines []string

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,18 +26,25 @@ var errNoModel = errors.New(locale.Phrase("no model is set up yet. The operator 
 // think is the step that calls the model. The messages that it takes in are
 // stored with the reply: until then they are still queued, and nothing is lost.
 func (t *turn) think(ctx context.Context) (bus.Change, error) {
-	var change bus.Change
 	closing := t.iterations() >= t.MaxIterations
+	change, err := t.gather(closing || len(t.Steps) > 0 && t.Steps[len(t.Steps)-1].Role == store.RoleAssistant)
+	if err != nil || change.Wait {
+		return change, err
+	}
+	if off := cmp.Or(disabled(t.owner), disabled(t.persona)); off != "" {
+		t.fail(&change, false, t.say("The agent %s is disabled or gone. /agent shows the others.", text.Literal(off)))
+		return change, nil
+	}
 	if closing {
-		change.Steps = []store.Step{{Role: store.RoleUser, Text: strings.TrimSpace(closingPrompt)}}
+		change.Steps = append(change.Steps, store.Step{Role: store.RoleUser, Text: strings.TrimSpace(closingPrompt)})
 	} else {
-		change.Steps, change.Joined = t.readMessages(ctx), t.Steering
+		change = t.readMessages(ctx, change)
 	}
 	if len(t.Steps) == 0 && t.unheard.blanks == len(change.Steps) { // there is nothing to answer
 		change.End = store.TaskFailed
 		return change, ctx.Err()
 	}
-	past, err := t.recall(t.Conversation, t.room)
+	past, err := t.recall()
 	if err != nil {
 		return change, err
 	}
@@ -46,7 +54,7 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 		return bus.Change{Usage: change.Usage}, nil
 	}
 	reply.Message.Text = t.Mask.Hide(reply.Message.Text) // some relays answer with their error, key included
-	if closing {
+	if closing || t.persona.Executor == store.Naive {
 		reply.Message.Calls = nil
 	}
 	if reply.FellBackTo != "" && !t.toldFallback {
@@ -63,8 +71,8 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	case len(reply.Message.Calls) > 0:
 		change.Steps = append(change.Steps, stepOf(reply.Message))
 	case strings.ContainsFunc(reply.Message.Text, visible):
-		finish(&change, stepOf(reply.Message))
-		if reply.Truncated {
+		t.conclude(&change, stepOf(reply.Message), closing)
+		if reply.Truncated && change.End == store.TaskCompleted {
 			send(&change, store.OutboundNotice, t.say("That answer was cut off at the model's output limit. Ask me to go on for the rest."))
 		}
 	case reply.Truncated:
@@ -73,6 +81,14 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 		t.fail(&change, closing, t.say("The model finished without writing an answer. Please ask again."))
 	}
 	return change, nil
+}
+
+// disabled returns an agent's name if it may not run.
+func disabled(a store.Agent) string {
+	if a.Disabled {
+		return a.Name
+	}
+	return ""
 }
 
 func visible(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf) }
@@ -84,17 +100,19 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 		return llm.Reply{}, errNoModel
 	}
 	current := entriesOf(slices.Concat(t.Steps, change.Steps))
+	f := t.frame(ctx, r, change.Steps)
+	extra, quiet := f.tokens()-t.overhead, mayHoldBack(t.marks().After(change.Steps))
 	for retries := overflowRetries; ; retries-- {
 		if tokensOf(r.recap) > t.room/2 { // the window has turned out to be smaller than it was said to be
 			r.recap = nil
 		}
-		p := fit(r.past, current, t.room-tokensOf(r.recap))
-		messages, cuts := t.messages(r.recap, p)
-		request := llm.Request{Messages: messages, Tools: t.offer, OnDelta: t.publisher(), CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10)}
+		p := fit(r.past, current, t.room-extra-tokensOf(r.recap))
+		messages, cuts := t.messages(f.system, r.recap, p)
+		request := llm.Request{Messages: messages, Tools: f.tools, OnDelta: t.publisher(quiet), CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10)}
 		if closing {
 			request.Tools = nil
-		} else if cuts || t.Conversation.HasRefs {
-			request.Tools = t.offerWithRefs
+		} else if cuts || t.Conversation.HasRefs || change.Context.HasRefs {
+			request.Tools = f.toolsWithRefs
 		}
 		t.Publish(bus.Event{Kind: bus.ReplyStarted})
 		reply, err := t.model.Complete(ctx, request)
@@ -102,7 +120,7 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 		if err == nil { // history is given up only for a prompt that has worked
 			last := reply.Attempts[len(reply.Attempts)-1]
 			t.used, t.past = last.InputTokens+last.OutputTokens, p.past
-			change.Context = store.Context{HistoryFrom: max(r.from, p.historyFrom), HasRefs: cuts}
+			change.Context.Advance(store.Context{HistoryFrom: max(r.from, p.historyFrom), HasRefs: cuts})
 			if p.historyFrom > t.Conversation.Recapped { // now, since the turn may be stopped or wait for hours
 				change.Background = store.TaskRecap
 			}
@@ -110,14 +128,14 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 		if !errors.Is(err, llm.ErrContextOverflow) || retries == 0 {
 			return reply, err
 		}
-		t.room = (p.tokens + tokensOf(r.recap)) / 2
+		t.room = extra + (p.tokens+tokensOf(r.recap))/2
 	}
 }
 
 func (t *turn) usage(reply llm.Reply, purpose string) (calls []store.Usage) {
 	for _, attempt := range reply.Attempts {
 		calls = append(calls, store.Usage{
-			Agent: t.Name, Purpose: purpose, Model: attempt.Model, Status: attempt.Status,
+			Agent: t.persona.Name, Purpose: purpose, Model: attempt.Model, Status: attempt.Status,
 			InputTokens: attempt.InputTokens, OutputTokens: attempt.OutputTokens, CachedTokens: attempt.CachedTokens,
 			Estimated: attempt.Estimated, DurationMS: attempt.Duration.Milliseconds(),
 		})
@@ -126,7 +144,7 @@ func (t *turn) usage(reply llm.Reply, purpose string) (calls []store.Usage) {
 }
 
 // publisher returns a function that passes on the deltas of one call, with secrets masked even across them.
-func (t *turn) publisher() func(llm.Delta) {
+func (t *turn) publisher(withoutText bool) func(llm.Delta) {
 	var heldReasoning, heldText string
 	publish := func(kind bus.EventKind, held *string, piece string) {
 		if piece != "" {
@@ -140,7 +158,9 @@ func (t *turn) publisher() func(llm.Delta) {
 			t.Publish(bus.Event{Kind: bus.ReplyStarted})
 		}
 		publish(bus.ReasoningDelta, &heldReasoning, delta.Reasoning)
-		publish(bus.TextDelta, &heldText, delta.Text)
+		if !withoutText {
+			publish(bus.TextDelta, &heldText, delta.Text)
+		}
 	}
 }
 
@@ -172,12 +192,6 @@ func (t *turn) fail(change *bus.Change, closing bool, notice string) {
 	}
 	change.End = store.TaskFailed
 	send(change, store.OutboundFailure, notice)
-}
-
-// finish ends the turn with an answer.
-func finish(change *bus.Change, answer store.Step) {
-	change.Steps, change.End = append(change.Steps, answer), store.TaskCompleted
-	send(change, store.OutboundReply, answer.Text)
 }
 
 func send(change *bus.Change, kind store.OutboundKind, markdown string) {

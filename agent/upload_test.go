@@ -49,7 +49,7 @@ func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 }
 
 func TestDevicesUploadsAreKeptForAWeek(t *testing.T) {
-	turn := &turn{Agent: &Agent{Config: Config{Root: t.TempDir()}}, Run: &bus.Run{}}
+	turn := &turn{Agent: &Agent{Config: Config{Roots: t.TempDir()}}, Run: &bus.Run{}}
 	var want []string
 	for days := 9; days >= 0; days -= 3 {
 		name := time.Now().AddDate(0, 0, -days).Format(folderFormat) + "-1"

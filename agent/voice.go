@@ -77,7 +77,7 @@ func (t *turn) addVoice(change *bus.Change) {
 		}
 		change.Send = slices.Insert(change.Send, 0, notice)
 	}
-	if t.Voice != nil && t.Conversation.Chat.Spoken {
+	if t.Voice != nil && t.Conversation.Chat.Spoken && !t.isChild() {
 		for _, o := range change.Send {
 			if o.Kind == store.OutboundReply {
 				change.Speak = o.Text
@@ -118,7 +118,8 @@ func (a *Agent) changeSpoken(call *bus.Invocation) (_ string, err error) {
 		return a.say("Voice is unavailable: the operator has not set it up."), nil
 	}
 	if choice == "on" || choice == "off" {
-		err = call.SetSpoken(choice == "on")
+		call.Conversation.Chat.Spoken = choice == "on"
+		err = call.Tx().SetSpoken(call.Conversation.ChatID, choice == "on")
 	}
 	if call.Conversation.Chat.Spoken {
 		return a.say("Replies here are also spoken. `/voice off` ends that."), err

@@ -29,11 +29,14 @@ type Env struct {
 // A Call is a tool with checked arguments, ready to be judged and run.
 type Call struct {
 	Tool  *Tool
+	Reach Reach
 	Paths []Access // one for each path parameter
 	// Abroad says that the call writes to a chat that is neither its own nor open to it.
 	Abroad bool
 	// URL is the web address that the call requests, if the model chose one.
 	URL string
+	// Composed says that the model may have hidden private data in URL. The loop sets it.
+	Composed bool
 	// Confined says that the call's program cannot leave the workspace.
 	Confined bool
 
@@ -76,13 +79,19 @@ func show(value any) string {
 // Scope returns where the call takes place.
 func (c *Call) Scope() Scope { return c.env.Scope }
 
-// OnHost reports whether the call runs a program on the host.
-func (c *Call) OnHost() bool { return c.Tool.Reach == Host }
+// OnHost reports whether the call runs a program that is not confined.
+func (c *Call) OnHost() bool { return c.Reach == Host && !c.Confined }
 
 // Writes reports whether the call may change files.
 func (c *Call) Writes() bool {
-	return c.Tool.Reach == Anything || c.OnHost() ||
+	return c.Reach == Anything || c.Reach == Host ||
 		slices.ContainsFunc(c.Paths, func(a Access) bool { return a.Write })
+}
+
+// ReadsPrivate reports whether the call's result may hold what is not public.
+func (c *Call) ReadsPrivate() bool {
+	return c.Tool.Private || c.Reach == Anything || c.Reach == Host ||
+		slices.ContainsFunc(c.Paths, func(a Access) bool { return !a.Write && !a.Skill })
 }
 
 // Run carries out the call; the policy is the caller's to check. An error, a

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -59,7 +60,7 @@ func TestC41ResultIsCutAtACharacterAfterMasking(t *testing.T) {
 
 func TestResultIsValidAndNeverEmpty(t *testing.T) {
 	for text, want := range map[string]string{"": "(no output)", "\n\n": "(no output)", "中\xe4\xb8\x00�": `中\xe4\xb8\x00�`} {
-		if got := returning(text); got != want {
+		if got := returning(text); !reflect.DeepEqual(got, want) {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
@@ -77,7 +78,7 @@ func TestErrorsAndPanicsBecomeFailedResults(t *testing.T) {
 	got = runHandler(t.Context(), func(context.Context) (tools.Result, error) {
 		return tools.Result{WorkDir: "/"}, errors.New("bad key " + tooltest.Secret)
 	})
-	if want := (tools.Result{Text: "Error: bad key [secret]", Failed: true}); got != want {
+	if want := (tools.Result{Text: "Error: bad key [secret]", Failed: true}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
 )
 
 const (
@@ -21,6 +22,12 @@ const (
 
 // finish makes every text in r fit to store and to show.
 func (e Env) finish(r Result) Result {
+	if write := r.Write; write != nil {
+		return Result{Write: func(tx *store.Tx) (Result, error) {
+			written, err := write(tx)
+			return e.finish(written), err
+		}}
+	}
 	clean := func(s string) string { return Printable(e.Mask.Hide(s)) }
 	r.Text, r.Whole = clean(r.Text), clean(r.Whole)
 	if short := cut(r.Text, MaxBody); !r.Final && short != r.Text {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/internal/atomicfile"
@@ -28,6 +29,7 @@ type Access struct {
 	Path   string // absolute, with links and ".." resolved; it need not exist
 	Write  bool
 	Inside bool // Path is the workspace or lies below it
+	Skill  bool // Path lies in one of [Scope.Skills]
 }
 
 // judge finds what a path argument leads to. Its error continues a sentence
@@ -54,7 +56,11 @@ func (s Scope) judge(path string, write bool) (Access, error) {
 	links := maxLinks
 	resolved, err := resolve(s.WorkDir, path, &links)
 	_, inside := Below(s.Workspace, resolved)
-	return Access{Path: resolved, Write: write, Inside: inside}, err
+	skill := !inside && slices.ContainsFunc(s.Skills, func(dir string) bool {
+		_, below := Below(dir, resolved)
+		return below
+	})
+	return Access{Path: resolved, Write: write, Inside: inside, Skill: skill}, err
 }
 
 // Resolve returns where an absolute path leads, as for a path argument. It need not exist.

@@ -39,24 +39,9 @@ func NewRegistry(mask secret.Masker, tools ...*Tool) *Registry {
 	return r
 }
 
-// With returns a registry that has one more tool.
-func (r *Registry) With(tool *Tool) *Registry {
-	return NewRegistry(r.mask, append(slices.Clip(r.all), tool)...)
-}
-
-// Only returns a registry of just the named tools, or an error that names one that is unknown.
-func (r *Registry) Only(names ...string) (*Registry, error) {
-	var tools []*Tool
-	for _, name := range names {
-		tool := r.byName[fold(name)]
-		if tool == nil {
-			return nil, fmt.Errorf("there is no tool %q", name)
-		}
-		if !slices.Contains(tools, tool) {
-			tools = append(tools, tool)
-		}
-	}
-	return NewRegistry(r.mask, tools...), nil
+// Has reports whether an entry of a list of tools, which may hold *, means any of these.
+func (r *Registry) Has(entry string) bool {
+	return slices.ContainsFunc(r.all, func(t *Tool) bool { return t.Matches(entry) })
 }
 
 // Offered returns the tools to tell the model about, in the order they were given.
@@ -81,7 +66,7 @@ func (r *Registry) prepare(name, arguments string, env Env) (*Call, error) {
 		}
 		return nil, fmt.Errorf("there is no tool %q; the tools are %s", name, strings.Join(names, ", "))
 	}
-	call := &Call{Tool: tool, env: env}
+	call := &Call{Tool: tool, Reach: tool.Reach, env: env}
 	if err := call.bind(arguments); err != nil {
 		return nil, fmt.Errorf("%s was not run: %w", tool.Name, err)
 	}
@@ -112,6 +97,9 @@ func (c *Call) bind(arguments string) error {
 		if err := n.Normalize(); err != nil {
 			return err
 		}
+	}
+	if r, ok := c.args.(Reacher); ok {
+		c.Reach = r.Reach()
 	}
 	if f, ok := c.args.(Fetcher); ok {
 		c.URL = f.Target()

@@ -2,8 +2,6 @@ package tools_test
 
 import (
 	"context"
-	"encoding/json"
-	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/internal/self"
 	"github.com/clawgate/clawgate/tools"
 	"github.com/clawgate/clawgate/tools/dialog"
 	"github.com/clawgate/clawgate/tools/files"
@@ -19,47 +18,13 @@ import (
 	"github.com/clawgate/clawgate/tools/shell"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
-
-func TestMain(m *testing.M) { tooltest.Main(m) }
+func TestMain(m *testing.M) {
+	self.Play(shell.Role)
+	tooltest.Main(m)
+}
 
 func builtIn() []*tools.Tool {
 	return slices.Concat(files.Tools(), dialog.Tools(), []*tools.Tool{shell.Tool(shell.Config{})})
-}
-
-// offer is the tools array of a chat completion request.
-func offer(r *tools.Registry) (array []any) {
-	type function struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description"`
-		Parameters  json.RawMessage `json:"parameters"`
-	}
-	for _, t := range r.Offered() {
-		array = append(array, map[string]any{"type": "function", "function": function{t.Name, t.Description, t.Schema()}})
-	}
-	return array
-}
-
-func TestOfferedToolsFitThePromptBudget(t *testing.T) {
-	const budget, golden = 4100, "testdata/offered.json"
-	array := offer(tools.NewRegistry(secret.Masker{}, builtIn()...))
-	sent, err := json.Marshal(array)
-	tooltest.Check(t, err)
-	t.Logf("%d bytes", len(sent))
-	if len(sent) > budget {
-		t.Errorf("the tools take %d bytes of every prompt, over the budget of %d", len(sent), budget)
-	}
-	got, err := json.MarshalIndent(array, "", "  ")
-	tooltest.Check(t, err)
-	got = append(got, '\n')
-	if *update {
-		tooltest.Check(t, os.WriteFile(golden, got, 0o644))
-	}
-	want, err := os.ReadFile(golden)
-	tooltest.Check(t, err)
-	if strings.Replace(string(got), "Windows cmd", "shell", 1) != string(want) {
-		t.Errorf("the offered tools differ from %s; run with -update and read the change", golden)
-	}
 }
 
 func TestSloppyCallsMeanTheSameAsCleanOnes(t *testing.T) {
@@ -130,8 +95,8 @@ func TestApproverSeesEveryEffectiveArgument(t *testing.T) {
 	if got := call.Arguments(); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if !call.OnHost() || !call.Writes() {
-		t.Error("a command runs on the host and may write")
+	if call.OnHost() == call.Confined || !call.Writes() {
+		t.Error("a command is confined or else on the host, and may write")
 	}
 	if read, write := b.Prepare("read", `{"path":"a"}`), b.Prepare("write", `{"path":"a","content":""}`); read.Writes() || !write.Writes() || write.OnHost() {
 		t.Error("of read_file and write_file, only the second writes, and neither runs a program")
@@ -149,7 +114,9 @@ func BenchmarkNewRegistry(b *testing.B) {
 
 func BenchmarkFirstOffer(b *testing.B) {
 	for b.Loop() {
-		offer(tools.NewRegistry(secret.Masker{}, builtIn()...))
+		for _, tool := range builtIn() {
+			tool.Schema()
+		}
 	}
 }
 

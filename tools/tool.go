@@ -15,6 +15,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/clawgate/clawgate/store"
+
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
@@ -26,9 +30,9 @@ type Scope struct {
 	// Skills are folders that may be read without asking. They may not exist.
 	Skills []string
 
-	Conversation int64    // for tools that keep things for each
-	Chat         Chat     // the call's own
-	Channels     []string // those that can be written to
+	Turn     *Turn    // for tools that keep things for a conversation or a person
+	Chat     Chat     // the call's own
+	Channels []string // those that can be written to
 	// OpenChats lists the other chats that may be written to without asking.
 	OpenChats []Chat
 }
@@ -44,11 +48,13 @@ const (
 	Anything Reach = iota
 	// Host tools run a program on the gateway's machine.
 	Host
+	// Shared tools change what all of an agent's chats use, such as its skills.
+	Shared
 	// Web tools read from the public internet.
 	Web
 	// Local tools touch only their path arguments and their own conversation.
 	Local
-	// Dialog tools only speak to the requester.
+	// Dialog tools only speak to the requester, or steer the turn.
 	Dialog
 )
 
@@ -60,7 +66,11 @@ type Tool struct {
 	Hidden      bool     // accepted, but not offered to the model
 	Replayable  bool     // read-only or idempotent, so it may run again after a crash
 	OwnTimeout  bool     // it limits its own time, in place of [Timeout]
+	Private     bool     // its results hold private data, even without a path
+	Inherent    bool     // an agent's list of tools does not leave it out
 	Reach       Reach
+	// When, if set, says which turns have the tool at all.
+	When func(*Turn) bool
 
 	signature func() signature // nil for a [Foreign] tool, which has check
 	check     func(Object) error
@@ -76,7 +86,7 @@ type Tool struct {
 // of those left out. Fields of type [ReadPath] and [WritePath] are resolved and
 // reported to the policy. Other fields are strings, bools, ints, [Object]s,
 // [Value]s, and structs and slices of those. *A may be a [Normalizer], an [Addresser],
-// a [Fetcher], a [Confiner] or a [Proxy]. The field tags are:
+// a [Reacher], a [Fetcher], a [Confiner] or a [Proxy]. The field tags are:
 //
 //	json:"name,omitempty"  the name; without omitempty, the parameter is required
 //	jsonschema:"text"      a description
@@ -107,6 +117,9 @@ type Addresser interface {
 	Address(Scope) (Chat, error)
 }
 
+// A Reacher is the argument struct of a tool whose actions differ in reach.
+type Reacher interface{ Reach() Reach }
+
 // A Fetcher is an argument struct that names a web address to request.
 type Fetcher interface{ Target() string }
 
@@ -136,6 +149,15 @@ func (t *Tool) AnswersTo(name string) bool {
 	return same(t.Name) || slices.ContainsFunc(t.Aliases, same)
 }
 
+// Matches reports whether an entry of a list means the tool. Wildcards are tried
+// on its own name only, lest "e*" mean "exec".
+func (t *Tool) Matches(entry string) bool {
+	if strings.Contains(entry, "*") {
+		return entry == "*" || doublestar.MatchUnvalidated(strings.ToLower(entry), strings.ToLower(t.Name))
+	}
+	return entry == t.Name || t.AnswersTo(entry)
+}
+
 // Schema returns the JSON Schema of the offered parameters. Do not modify it.
 func (t *Tool) Schema() json.RawMessage { return t.schema() }
 
@@ -150,6 +172,16 @@ type Result struct {
 	Message  *Message  // send this now
 	WorkDir  string    // if set, the conversation's working directory from now on
 	Final    bool      // Text is the turn's answer, and is never cut
+
+	Marks    store.Marks     // for the rest of the turn
+	Progress *store.Progress // show this in the turn's progress message
+	// Start are children to run, each with a Brief. Their outcomes are handed over together, before the turn
+	// can end. With Await there is one, whose outcome is the call's result.
+	Start []store.Task
+	Await bool
+	// Write, if set, gives the real result, in the transaction that stores it. So what it
+	// writes happens exactly once. It must be quick; its error is the store's, and fails the turn.
+	Write func(*store.Tx) (Result, error)
 }
 
 // A Question is something that the model needs a person to answer.

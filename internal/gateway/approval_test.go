@@ -19,7 +19,7 @@ func (p person) requests(name string) telegram.Message {
 
 func TestC22ApprovalSurvivesRestartAndCountsOnce(t *testing.T) {
 	story(t, func(w *world) {
-		w.on("run it", calls("run_command", args{"command": "echo ran>> tally"}), answer("Done."))
+		w.on("run it", calls("run_command", args{"command": "echo ran>> tally", "on_host": true}), answer("Done."))
 		w.ada.says("run it")
 		request := w.ada.gets("on the host")
 		w.restart()
@@ -183,7 +183,7 @@ func TestRequesterDecidesUnderManualWhatWorkspaceAllows(t *testing.T) {
 func TestHostRequestLapsesWhenSomeoneElseWrites(t *testing.T) {
 	story(t, func(w *world) {
 		ada, bob, _ := w.inTeam()
-		w.on("build", calls("run_command", args{"command": "echo ran> proof"}))
+		w.on("build", calls("run_command", args{"command": "echo ran> proof", "on_host": true}))
 		w.on("look", looksAround())
 		w.on("edit", appendsTo("Makefile"))
 		ada.says("build")

@@ -23,8 +23,6 @@ import (
 	"github.com/clawgate/clawgate/tools/policy"
 )
 
-const agentName = "main"
-
 // A Gateway is an agent, a bus and the channels around it, on an open store.
 type Gateway struct {
 	dir      string
@@ -40,8 +38,10 @@ type Gateway struct {
 	quiet    *time.Timer // fires when no turn has ended for a while
 }
 
-// Workspaces returns the folder that holds the workspace of each chat.
-func Workspaces(dir string) string { return filepath.Join(dir, "workspaces", agentName) }
+// Workspaces returns the default agent's root, which holds the workspace of each chat.
+func Workspaces(dir string) string { return filepath.Join(roots(dir), store.DefaultAgent) }
+
+func roots(dir string) string { return filepath.Join(dir, "workspaces") }
 
 // Policies returns the folder that holds the custom policies.
 func Policies(dir string) policy.Folder { return policy.Folder(filepath.Join(dir, "policies")) }
@@ -58,10 +58,10 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	}
 	g := &Gateway{dir: dir, config: c, mode: mode, mask: c.Masker(), store: s, started: time.Now(), quiet: time.NewTimer(restAfter)}
 
-	if g.agent, err = newAgent(s, dir, spool, c, g.mask, log); err != nil {
+	g.bus = bus.New(s, busConfig(c, spool), log)
+	if g.agent, err = g.newAgent(spool, log); err != nil {
 		return nil, err
 	}
-	g.bus = bus.New(s, busConfig(c, spool), log)
 	g.bus.Register(g.agent.Commands()...)
 	g.terminal = control.NewTerminal(g.bus, filepath.Join(dir, "downloads"))
 	if mode == TerminalOnly {

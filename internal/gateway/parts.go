@@ -14,9 +14,7 @@ import (
 	"github.com/clawgate/clawgate/channels/markup"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
-	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/self"
-	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
 	"github.com/clawgate/clawgate/tools/dialog"
 	"github.com/clawgate/clawgate/tools/files"
@@ -24,13 +22,18 @@ import (
 )
 
 // Roles are those in which a gateway starts copies of its program.
-var Roles = []self.Role{}
+var Roles = []self.Role{shell.Role}
 
-func newAgent(s *store.Store, dir, spool string, c config.Config, mask secret.Masker, log *slog.Logger) (_ *agent.Agent, err error) {
+func (g *Gateway) newAgent(spool string, log *slog.Logger) (_ *agent.Agent, err error) {
+	c, mask := g.config, g.mask
 	a := agent.Config{
-		Name: agentName, MaxIterations: c.Limits.Iterations, Root: Workspaces(dir), Spool: spool, Language: c.Language, Mask: mask,
-		Policies: Policies(dir),
-		Tools:    tools.NewRegistry(mask, slices.Concat(files.Tools(), []*tools.Tool{shell.Tool(c.Commands)}, dialog.Tools())...),
+		MaxIterations: c.Limits.Iterations, Roots: roots(g.dir), Spool: spool, Language: c.Language, Mask: mask,
+		Policies: Policies(g.dir),
+	}
+	for _, add := range []func(*agent.Config, *slog.Logger) error{g.addTools, g.addSkills, g.addBatches, g.addTeams} {
+		if err := add(&a, log); err != nil {
+			return nil, err
+		}
 	}
 	a.Model, a.Models = config.MainModel, map[string]*llm.Client{}
 	for name := range c.Models {
@@ -53,13 +56,20 @@ func newAgent(s *store.Store, dir, spool string, c config.Config, mask secret.Ma
 		a.OpenChats = append(a.OpenChats, tools.Chat{Channel: channel, ID: id})
 	}
 	if cameras := c.Channels.MaixCam; cameras != nil {
-		few, err := a.Tools.Only(cameras.ToolNames()...)
-		if err != nil {
-			return nil, fmt.Errorf("channels.maixcam.tools: %w", err)
-		}
-		a.ToolsOn = map[string]*tools.Registry{config.Cameras: few}
+		a.ToolsOn = map[string][]string{config.Cameras: append([]string{}, cameras.ToolNames()...)}
 	}
-	return agent.New(s, a, log), nil
+	built := agent.New(g.store, a, log)
+	for _, name := range a.ToolsOn[config.Cameras] {
+		if !built.HasTool(name) && !strings.Contains(name, "__") {
+			return nil, fmt.Errorf("channels.maixcam.tools: there is no tool %q", name)
+		}
+	}
+	return built, nil
+}
+
+func (g *Gateway) addTools(a *agent.Config, _ *slog.Logger) error {
+	a.Features = append(a.Features, agent.Feature{Tools: slices.Concat(files.Tools(), []*tools.Tool{shell.Tool(g.config.Commands, g.dir)}, dialog.Tools())})
+	return nil
 }
 
 func busConfig(c config.Config, spool string) bus.Config {

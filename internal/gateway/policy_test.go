@@ -75,7 +75,7 @@ func TestPolicyThatAllowsCommandsIsHeldLikeUnrestricted(t *testing.T) {
 		w.ada.says("/policy team confirm")
 		w.setPolicy(`{"defaultDecision": "allow"}`)
 		w.ada.says("run it")
-		w.ada.presses(w.ada.gets("now team", "on the host"), reject)
+		w.ada.presses(w.ada.gets("now team", "it runs a command"), reject)
 		w.ada.says("/policy team")
 		w.ada.says("/policy team confirm")
 		w.ada.says("run it")
@@ -85,12 +85,12 @@ func TestPolicyThatAllowsCommandsIsHeldLikeUnrestricted(t *testing.T) {
 		ada, _, _ := w.inTeam()
 		ada.says("/policy team confirm")
 		ada.says("run it")
-		ada.gets("Commands still need approval", "on the host")
+		ada.gets("Commands still need approval", "it runs a command")
 
 		w.config.Channels.Telegram.Admins[0] = "3"
 		w.restart()
 		w.ada.says("run it")
-		w.ada.gets("on the host")
+		w.ada.gets("it runs a command")
 	})
 }
 

@@ -17,7 +17,6 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-// The tools' descriptions and schemas have their own golden file, in package tools.
 func TestFirstPromptMatchesItsGoldenFile(t *testing.T) {
 	story(t, func(w *world) {
 		const golden = "testdata/first_prompt.txt"
@@ -40,8 +39,8 @@ func TestFirstPromptMatchesItsGoldenFile(t *testing.T) {
 
 func TestC34EarlierMessagesAreResentUnchanged(t *testing.T) {
 	story(t, func(w *world) {
-		w.on("work", appendsTo("tally"))
-		w.bob.says("work")
+		w.on("work on this file", appendsTo("tally"))
+		w.bob.says("work on this file")
 		w.wait(2 * time.Minute)
 		w.bob.says("second")
 		w.restart() // so that the history comes from the store
@@ -77,7 +76,7 @@ func TestC26HistoryBoundaryPartsNoCallFromItsResult(t *testing.T) {
 		for i := range 12 {
 			w.readThrice(300 + 700*(i%5))
 			w.bob.says(fmt.Sprintf("turn-%02d read", i))
-			w.bob.gets("Read.")
+			w.has(fmt.Sprint(textsOf(w.bob.news())), "Read.") // beside notices of the context
 			if i == 6 {
 				w.restart()
 			}

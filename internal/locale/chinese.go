@@ -1,161 +1,24 @@
 package locale
 
-import "sync"
+import (
+	"embed"
+	"encoding/json"
+	"sync"
+)
+
+// Each file maps the English phrases of one part of the gateway to their translations.
+//
+//go:embed chinese/*.json
+var chineseFiles embed.FS
 
 var chinese = sync.OnceValue(func() map[string]string {
-	return map[string]string{
-		// Commands.
-		"Say hello":         "打个招呼",
-		"List the commands": "列出所有命令",
-		"Start a new conversation; files are kept":          "开始新对话，文件会保留",
-		"Stop the work under way":                           "停止正在进行的工作",
-		"Show what is running or waiting":                   "查看进行中和等待中的请求",
-		"Show your id and role":                             "查看你的 ID 和角色",
-		"Approve a request":                                 "批准一个请求",
-		"Reject a request":                                  "拒绝一个请求",
-		"Show the questions and requests that wait for you": "查看等你处理的问题和请求",
-		"Link your account on another platform":             "关联你在其他平台的账号",
-		"Undo this account's links":                         "解除此账号的关联",
-		"Show or change what needs approval":                "查看或更改审批策略",
-		"Hello! Tell me what you need, or send me a file to work on. I ask before I do anything risky.": "你好！告诉我你需要什么，也可以发文件给我处理。有风险的操作我会先问你。",
-		"I do not know the command `/%s`. /help lists the ones that I do.":                              "没有 `/%s` 这个命令。发送 /help 可以查看所有命令。",
-		"That works only in a direct chat with the bot.":                                                "这个命令只能在与机器人的私聊中使用。",
-		"a member": "普通成员",
-		"an admin": "管理员",
-		"You are `%s`, %s. This chat's id is `%s`.": "你是 `%s`，角色为%s。本聊天的 ID 是 `%s`。",
-		"Stopped.":            "已停止。",
-		"Nothing is running.": "当前没有进行中的工作。",
-		"The work under way is someone else's. Only they or an admin can stop it.":             "正在进行的是别人的请求，只有本人或管理员可以停止。",
-		"Someone else's request is still open here. Wait for it, or ask an admin to /stop it.": "这里还有别人的请求没有结束。请稍等，或请管理员发送 /stop 停止它。",
-		"This is a new conversation. Your files are still here.":                               "新对话已开始，你的文件都还在。",
-		"Working on":                           "正在处理",
-		"Waiting for an answer on":             "等待回答：",
-		"Waiting for approval `%s` on":         "等待审批 `%s`：",
-		"%s “%s” (%s, %s ago).":                "%s“%s”（%s，%s 前）。",
-		"Queued messages: %d.":                 "排队中的消息：%d 条。",
-		"Idle: nothing is running or waiting.": "空闲：没有进行中或等待中的请求。",
-		"Model: %s":                            "模型：%s",
-		"Policy: %s":                           "策略：%s",
-		"none":                                 "无",
-
-		// Models and the context.
-		"Show or change the model":                                                                                      "查看或更换模型",
-		"Show how full the context is":                                                                                  "查看上下文用量",
-		"Summarise the conversation, to make room":                                                                      "总结对话，腾出上下文空间",
-		"The model here is %s. An admin can choose with `/model NAME` among: %s.":                                       "这里的模型是 %s。管理员可以用 `/model NAME` 从中选择：%s。",
-		"Only an admin can change the model.":                                                                           "只有管理员可以更换模型。",
-		"From the next turn, the model here is %s.":                                                                     "从下一轮起，这里使用模型 %s。",
-		"The next prompt would take about %d of %d tokens (%d%%). Turns in it: %d, of which %d in full.":                "下一次提示约占 %d 个 token，上限为 %d（%d%%）。其中有 %d 轮对话，%d 轮是完整的。",
-		"A recap stands for older ones.":                                                                                "更早的对话以摘要代替。",
-		"This conversation had nearly filled the model's context, so I have summarised its older part.":                 "这段对话快要占满模型的上下文了，我已把较早的部分总结成摘要。",
-		"This conversation had nearly filled the model's context. Its older part is left out until I can summarise it.": "这段对话快要占满模型的上下文了。较早的部分暂时略去，等我能总结时再补上摘要。",
-		"There is nothing to summarise.":                                                                                "没有需要总结的内容。",
-		"I could not summarise the conversation, so it stays as it was: %s":                                             "没能总结这段对话，它保持不变：%s",
-		"I have summarised the conversation, and will go on from the summary.":                                          "已总结这段对话，之后将基于摘要继续。",
-		"Context low: this conversation fills %d%% of it. /compact summarises it, and /new starts afresh.":              "上下文不足：这段对话已占 %d%%。发送 /compact 可以总结，发送 /new 可以重新开始。",
-		"Context critically low: this conversation fills %d%% of it, so I will soon summarise its older part.":          "上下文严重不足：这段对话已占 %d%%，我很快会总结较早的部分。",
-
-		// Policies.
-		"The policy here is `%s`.":                            "这里的策略是 `%s`。",
-		"The policy here is now `%s`.":                        "这里的策略已改为 `%s`。",
-		"There is no such policy.":                            "没有这个策略。",
-		"Only an admin can loosen the policy. It stays `%s`.": "只有管理员可以放宽策略，策略仍是 `%s`。",
-		"`/policy workspace`: I work freely in this chat's folder, and ask before commands and other paths.":                                                                       "`/policy workspace`：在本聊天的文件夹内自由工作，运行命令或访问其他路径前先请求批准。",
-		"`/policy manual`: I ask before every tool call.":                                                                                                                          "`/policy manual`：每次调用工具前都先请求批准。",
-		"`/policy unrestricted`: I never ask. For admins, in their direct chat.":                                                                                                   "`/policy unrestricted`：从不请求批准。仅限管理员在私聊中使用。",
-		"`unrestricted` is only for an admin's direct chat: here other people's messages could steer it.":                                                                          "`unrestricted` 只能用于管理员的私聊：在这里，别人的消息可能会影响我的操作。",
-		"⚠️ With `unrestricted` I run any command and touch any file on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.": "⚠️ 在 `unrestricted` 策略下，我会不经询问地在网关所在的机器上运行任何命令、读写任何文件。恶意的文件或转发消息可能诱导我造成破坏。",
-		"it runs a command on the host, unconfined":                                                                                                                                "它会在主机上运行命令，且没有隔离",
-		"it can act outside the workspace":                                                                                                                                         "它可能影响工作区以外的内容",
-		"it reads outside the workspace":                                                                                                                                           "它会读取工作区以外的内容",
-		"it writes outside the workspace":                                                                                                                                          "它会写入工作区以外的位置",
-		"it writes to another chat":                                                                                                                                                "它会向其他聊天发送消息",
-		"the manual policy asks about every call":                                                                                                                                  "manual 策略要求每次调用都经过批准",
-		"the policy is unknown":                                                                                                                                                    "当前策略无法识别",
-		"the policy says so":                                                                                                                                                       "策略如此规定",
-		"`%s` cannot be used: %s":                                                                                                                                                  "`%s` 无法使用：%s",
-		"Every tool call is denied.":                                                                                                                                               "所有工具调用都会被拒绝。",
-		"To go ahead, send `/policy %s confirm`.":                                                                                                                                  "如要继续，请发送 `/policy %s confirm`。",
-		"⚠️ With `%s` I run any command on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.": "⚠️ 在 `%s` 策略下，我会不经询问地在网关所在的机器上运行任何命令。恶意的文件或转发消息可能诱导我造成破坏。",
-		"Commands still need approval: they run unasked only in an admin's direct chat, after `/policy %s confirm`.":                                  "命令仍需批准：只有管理员在私聊中发送 `/policy %s confirm` 之后，命令才会不经询问地运行。",
-
-		// Questions and approvals.
-		"**Approval needed:** %s": "**需要批准**：%s",
-		"Asked because %s.":       "原因：%s。",
-		"Requested by %s.":        "请求人：%s。",
-		"Requested by %s in group %s. The group can see the result.":              "请求人：%s，来自群 %s。群成员都能看到结果。",
-		"Send `/approve %s` or `/reject %[1]s`, within an hour.":                  "请在一小时内发送 `/approve %s` 或 `/reject %[1]s`。",
-		"An admin must decide, within an hour: `/approve %s` or `/reject %[1]s`.": "需要管理员在一小时内决定：`/approve %s` 或 `/reject %[1]s`。",
-		"Approve":                          "批准",
-		"Reject":                           "拒绝",
-		"Reply to this message to answer.": "请回复这条消息作答。",
-		"**Do not send passwords or keys here.** An admin must set them up on the gateway; answer when that is done.": "**不要在这里发送密码或密钥**。请管理员在网关上配置，完成后再回答。",
-		"✅ Approved by %s.":    "✅ %s 已批准。",
-		"❌ Rejected by %s.":    "❌ %s 已拒绝。",
-		"✅ Answered by %s. %s": "✅ %s 已回答。%s",
-		"⌛ Expired.":           "⌛ 已过期。",
-		"🚫 Cancelled.":         "🚫 已取消。",
-		"⚠️ Withdrawn: someone else's request changed the files meanwhile.": "⚠️ 已撤回：等待期间，别人的请求改动了文件。",
-		"Request `%s`":                         "请求 `%s` ",
-		"That question":                        "这个问题",
-		"%s has expired, so nothing was done.": "%s已过期，没有执行任何操作。",
-		"%s was withdrawn because the files changed, so nothing was done.":       "%s因文件被改动而撤回，没有执行任何操作。",
-		"%s was cancelled, so nothing was done.":                                 "%s已取消，没有执行任何操作。",
-		"%s was already answered.":                                               "%s已经回答过了。",
-		"%s was already decided: it was approved.":                               "%s已经处理过了：已批准。",
-		"%s was already decided: it was rejected.":                               "%s已经处理过了：已拒绝。",
-		"Request `%s` is approved.":                                              "请求 `%s` 已批准。",
-		"Request `%s` is rejected.":                                              "请求 `%s` 已拒绝。",
-		"There is no such request.":                                              "没有这个请求。",
-		"No request is waiting for approval here.":                               "这里没有等待批准的请求。",
-		"Nothing is waiting for you.":                                            "没有等你处理的事项。",
-		"Add the id of the request that you mean. Open here: %s.":                "请加上请求的 ID。这里待处理的有：%s。",
-		"That question is for someone else to answer.":                           "这个问题需要由别人回答。",
-		"Only an admin can decide request `%s`. It stays open.":                  "请求 `%s` 只能由管理员决定，它仍在等待中。",
-		"Only its requester or an admin can decide request `%s`. It stays open.": "请求 `%s` 只能由请求人或管理员决定，它仍在等待中。",
-		"My question went unanswered for 24 hours, so I have dropped this request. Ask again whenever you like.": "我的问题 24 小时内没有得到回答，这个请求已结束。需要时可以随时再提。",
-
-		// Linking accounts.
-		"Within 10 minutes, send `/link %s` to the bot from your other account, in a direct chat. Give the code to nobody else.":          "请在 10 分钟内用你的另一个账号私聊机器人，发送 `/link %s`。不要把验证码告诉任何人。",
-		"Link this account with %s (`%s`)? Each could then answer the other's questions and requests. Only if both are yours, send `%s`.": "要把此账号与 %s（`%s`）关联吗？关联后，双方可以处理对方的问题和请求。只有两个账号都属于你时，才发送 `%s`。",
-		"This account is now linked with `%s`. /pending shows here what waits for either, and /unlink undoes the link.":                   "此账号已与 `%s` 关联。发送 /pending 可在这里查看任一账号的待办，发送 /unlink 可解除关联。",
-		"That code is wrong, used or expired. Ask for a new one with /link.":                                                              "验证码不正确、已使用或已过期。请发送 /link 重新获取。",
-		"Link":              "关联",
-		"Linked with `%s`.": "已与 `%s` 关联。",
-		"Send that code from your other account.":     "请用你的另一个账号发送这个验证码。",
-		"Now confirm from the other account too.":     "请在另一个账号上也确认一下。",
-		"`%s` is no longer linked with this account.": "`%s` 已解除与此账号的关联。",
-		"This account is linked with no other.":       "此账号没有关联任何账号。",
-
-		// What went wrong.
-		"I could not get an answer: %s":                                                                                                             "没能得到回答：%s",
-		"no model is set up yet. The operator can add one with `clawgate onboard`":                                                                  "还没有配置模型。运维人员可以运行 `clawgate onboard` 添加",
-		"The usual model is not answering, so I am using %s for this.":                                                                              "常用的模型没有响应，这次改用 %s。",
-		"That answer was cut off at the model's output limit. Ask me to go on for the rest.":                                                        "回答达到了模型的输出上限，没有写完。让我继续即可得到剩下的部分。",
-		"The model reached its output limit before it wrote an answer. Try asking for less at once.":                                                "模型还没写出回答就达到了输出上限。请试着一次少问一些。",
-		"The model finished without writing an answer. Please ask again.":                                                                           "模型没有给出回答，请再问一次。",
-		"I used all %d steps of this turn before finishing. So far I have called %s. Ask me to go on, and I will pick up from there.":               "本轮的 %d 步已经用完，但还没有做完。目前调用过：%s。让我继续，我会接着做。",
-		"Something went wrong inside the gateway, and this request was not finished. Its log has the cause.":                                        "网关内部出了问题，这个请求没有完成。原因记录在日志里。",
-		"The gateway stopped each time that it worked on this request, so I have given it up. Please try it another way.":                           "网关每次处理这个请求都会中断，所以我放弃了。请换一种方式再试。",
-		"I cannot store messages just now, so yours has to wait. It is not lost: I will answer once the operator has mended the gateway's storage.": "我暂时无法保存消息，你的消息需要等一等。它不会丢失：运维人员修复网关的存储后，我就会回答。",
-		"This bot is private. To be let in, give its operator your id: %s":                                                                          "这是私人机器人。如需使用，请把你的 ID 告诉它的运维人员：%s",
-
-		// Delivery.
-		"I could not deliver my message to %s: %s":                           "没能把消息送达 %s：%s",
-		"I cannot act on that just now. If nothing happens soon, try again.": "我暂时无法处理。如果稍后仍没有反应，请重试。",
-		"**From %s** (%s)":           "**来自 %s**（%s）",
-		"I could not deliver %s: %s": "没能送达%s：%s",
-		"my message":                 "我的消息",
-		"the file %s":                "文件 %s",
-		"it is over this platform's limit of %d MB":        "超过了此平台 %d MB 的上限",
-		"this platform takes no files from a bot":          "此平台不支持机器人发送文件",
-		"A file is slow to send. I will try it once more.": "有个文件迟迟发不出去，我再试一次。",
-
-		"Voice is unavailable, so I could not listen to that. Please type it.": "语音功能不可用，我没能听到这条语音。请改用文字。",
-		"I could not make out any words in that voice note.":                   "我没能从这条语音中听出任何内容。",
-		"Turn spoken replies on or off":                                        "开启或关闭语音回复",
-		"Voice is unavailable: the operator has not set it up.":                "语音功能不可用：运营者尚未配置。",
-		"Replies here are also spoken. `/voice off` ends that.":                "这里的回复会同时附上语音。发送 `/voice off` 可关闭。",
-		"Replies here are text only. With `/voice on` they are also spoken.":   "这里的回复只有文字。发送 `/voice on` 可同时附上语音。",
+	all := map[string]string{}
+	files, _ := chineseFiles.ReadDir("chinese") // embedded
+	for _, file := range files {
+		data, _ := chineseFiles.ReadFile("chinese/" + file.Name())
+		if err := json.Unmarshal(data, &all); err != nil {
+			panic(file.Name() + ": " + err.Error())
+		}
 	}
+	return all
 })

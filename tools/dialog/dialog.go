@@ -31,7 +31,7 @@ func Tools() []*tools.Tool {
 			Reach: tools.Dialog, Replayable: true,
 		}, questionArgs{}, ask),
 		tools.New(tools.Tool{
-			Name: "final_answer", Hidden: true,
+			Name: "final_answer", Hidden: true, Inherent: true,
 			Reach: tools.Dialog, Replayable: true,
 		}, answerArgs{}, answer),
 	}

@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -67,7 +68,7 @@ type Choice struct {
 // Decide judges a call. Tools that only speak to the requester are exempt. If the
 // policy cannot be loaded, the call is denied and the error gives the cause.
 func (f Folder) Decide(choice Choice, call *tools.Call) (Decision, error) {
-	if call.Tool.Reach == tools.Dialog {
+	if call.Reach == tools.Dialog {
 		return Decision{Action: Allow, Rule: "it only speaks to the requester"}, nil
 	}
 	if f.guards(call) {
@@ -85,7 +86,7 @@ func (f Folder) Decide(choice Choice, call *tools.Call) (Decision, error) {
 		if err != nil {
 			return Decision{Action: Deny, Rule: locale.Phrase("the policy is unknown")}, err
 		}
-		if r := custom.ruleFor(call); r.action != Allow || !call.OnHost() || choice.Trusted {
+		if r := custom.ruleFor(call); r.action != Allow || !needsTrust(call) || choice.Trusted {
 			d.Action, d.Rule, d.Matched = r.action, locale.Phrase("the policy says so"), string(choice.Name)+", "+r.text
 		}
 	}
@@ -95,20 +96,35 @@ func (f Folder) Decide(choice Choice, call *tools.Call) (Decision, error) {
 	return d, nil
 }
 
+// needsTrust reports whether a rule's allowing the call counts only for a [Choice] that is Trusted.
+func needsTrust(call *tools.Call) bool {
+	return call.Reach == tools.Host || call.Reach == tools.Shared || call.Composed ||
+		slices.ContainsFunc(call.Paths, func(a tools.Access) bool { return a.Skill && a.Write })
+}
+
 func byWorkspace(call *tools.Call) Decision {
 	if call.OnHost() {
 		return askAdmin(locale.Phrase("it runs a command on the host, unconfined"))
 	}
+	if call.Reach == tools.Host {
+		return askAdmin(locale.Phrase("it runs a command, confined to the workspace"))
+	}
+	if call.Reach == tools.Shared {
+		return askAdmin(locale.Phrase("it changes the agent for everyone"))
+	}
+	if call.Composed {
+		return Decision{Action: Ask, Rule: locale.Phrase("neither a person nor a web page gave this address, and it could carry private data out")}
+	}
 	if call.Abroad {
 		return askAdmin(locale.Phrase("it writes to another chat"))
 	}
-	if call.Tool.Reach != tools.Local {
+	if call.Reach != tools.Local && call.Reach != tools.Web {
 		return askAdmin(locale.Phrase("it can act outside the workspace"))
 	}
 	d := Decision{Action: Allow, Rule: "it stays inside the workspace"}
 	for _, access := range call.Paths {
 		switch {
-		case access.Inside:
+		case access.Inside, access.Skill && !access.Write:
 		case access.Write:
 			return askAdmin(locale.Phrase("it writes outside the workspace"))
 		default:

@@ -3,9 +3,6 @@ package policy
 import (
 	"os"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/clawgate/clawgate/tools"
 	"github.com/clawgate/clawgate/tools/shell"
@@ -29,23 +26,13 @@ func (c *Custom) AllowsCommands() bool {
 }
 
 func (c *Custom) ruleFor(call *tools.Call) rule {
-	return c.rules[slices.IndexFunc(c.rules, func(r rule) bool { return r.names(call.Tool) && r.reaches(call) })]
-}
-
-// names tries wildcards on the tool's own name only, lest "e*" mean "exec".
-func (r rule) names(tool *tools.Tool) bool {
-	return slices.ContainsFunc(r.tools, func(entry string) bool {
-		if strings.Contains(entry, "*") {
-			return entry == "*" || doublestar.MatchUnvalidated(strings.ToLower(entry), strings.ToLower(tool.Name))
-		}
-		return tool.AnswersTo(entry)
-	})
+	return c.rules[slices.IndexFunc(c.rules, func(r rule) bool { return slices.ContainsFunc(r.tools, call.Tool.Matches) && r.reaches(call) })]
 }
 
 // reaches applies the rule's paths, if it is a file tool's call. A command's
 // working directory says nothing of what the command touches.
 func (r rule) reaches(call *tools.Call) bool {
-	if len(r.paths) == 0 || len(call.Paths) == 0 || call.Tool.Reach != tools.Local {
+	if len(r.paths) == 0 || len(call.Paths) == 0 || call.Reach != tools.Local {
 		return true
 	}
 	test := pattern.touches

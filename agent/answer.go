@@ -1,0 +1,45 @@
+package agent
+
+import (
+	"strings"
+
+	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
+)
+
+// mayHoldBack reports whether an answer after these marks might not go out, and so must not be streamed.
+func mayHoldBack(m store.Marks) bool {
+	return m.Children > 0 || m.Contract != nil && len(m.Contract.Checks) > 0
+}
+
+// conclude ends the turn with an answer, unless children are still to report or the contract does not hold.
+func (t *turn) conclude(change *bus.Change, answer store.Step, closing bool) {
+	marks := t.marks().After(change.Steps)
+	change.Steps = append(change.Steps, answer)
+	if marks.Children > 0 {
+		return
+	}
+	var failures []string
+	for _, feature := range t.Features {
+		if feature.Verify != nil && mayHoldBack(marks) {
+			failures = append(failures, feature.Verify(t.env(), answer.Text)...)
+		}
+	}
+	switch {
+	case len(failures) == 0:
+		change.End = store.TaskCompleted
+		send(change, store.OutboundReply, answer.Text)
+	case marks.Repairs < marks.Contract.Attempts && !closing:
+		repair := "[Your answer was not sent, because these checks failed. Put that right, then answer again.]\n- " +
+			strings.Join(failures, "\n- ") + "\n" + marks.Contract.OnFail
+		detail := store.StepDetail{Marks: store.Marks{Repairs: 1}}
+		change.Steps = append(change.Steps, store.Step{Role: store.RoleUser, Text: t.Mask.Hide(strings.TrimSpace(repair)), Detail: detail})
+	default:
+		notice := t.say("I could not finish this. These checks of my work failed:")
+		for _, failure := range failures {
+			notice += "\n- " + text.Literal(t.Mask.Hide(failure))
+		}
+		t.fail(change, closing, notice)
+	}
+}

@@ -1,0 +1,57 @@
+package agent
+
+import (
+	"context"
+	"strings"
+
+	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/tools"
+)
+
+// A Feature plugs into the loop. Every field is optional, and its functions are called from many turns at once.
+type Feature struct {
+	Tools    []*tools.Tool
+	Commands []bus.Command
+	// Workers run the feature's own kinds of task, as a [bus.Worker] does.
+	Workers map[store.TaskKind]func(context.Context, Job) error
+	// Guide returns a part of the system prompt, which should seldom change. It is called
+	// at every step, and only if the turn may use the first of Tools.
+	Guide func(*tools.Turn) string
+	// Verify returns what is wrong with an answer under the turn's contract.
+	Verify func(env tools.Env, answer string) (failures []string)
+}
+
+// A Job is a run of a feature's own kind of task.
+type Job struct {
+	*bus.Run
+	turn *turn
+}
+
+// Env returns what a tool would be given at this step.
+func (j Job) Env() tools.Env { return j.turn.env() }
+
+// Ask has the auxiliary model follow an instruction. The usage, which comes even with an error, is the caller's to commit.
+func (j Job) Ask(ctx context.Context, purpose, instruction, input string) (string, []store.Usage, error) {
+	return j.turn.ask(ctx, purpose, instruction, input)
+}
+
+// auxiliary returns the model for side calls, or nil if there is none at all.
+func (t *turn) auxiliary() *llm.Client {
+	if own := t.Models[t.owner.Auxiliary]; own != nil {
+		return own
+	}
+	return t.Auxiliary
+}
+
+func (t *turn) ask(ctx context.Context, purpose, instruction, input string) (string, []store.Usage, error) {
+	model := t.auxiliary()
+	if model == nil {
+		return "", nil, errNoModel
+	}
+	reply, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{
+		{Role: llm.System, Text: strings.TrimSpace(instruction)}, {Role: llm.User, Text: input},
+	}})
+	return strings.TrimSpace(t.Mask.Hide(reply.Message.Text)), t.usage(reply, purpose), err
+}
