@@ -10,7 +10,7 @@ import (
 const module = "github.com/clawgate/clawgate/"
 
 // leaves import nothing of the project's, so anyone may import them.
-var leaves = []string{"internal/text", "internal/secret", "internal/httpclient", "internal/locale", "internal/atomicfile", "internal/self"}
+var leaves = []string{"internal/text", "internal/secret", "internal/httpclient", "internal/locale", "internal/atomicfile", "internal/self", "internal/strictjson"}
 
 var layers = map[string]struct {
 	mayImport []string

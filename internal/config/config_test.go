@@ -77,7 +77,7 @@ func TestC44MistakesAreNamed(t *testing.T) {
 		"{\"console\": {}\n":                                "this is not valid JSON",
 		"{}\n{}":                                            "line 2: this is not valid JSON",
 		"":                                                  "the file is empty",
-		`[]`:                                                "the file must be an object",
+		`[]`:                                                "line 1: this must be an object",
 		`{"channels": {"telegram": {"admins": "1"}}}`:                                     "channels.telegram.admins must be a list",
 		`{"channels": {"telegram": {}}}`:                                                  "channels.telegram.token is empty",
 		`{"channels": {"telegram": {"token": "${UNSET_NAME}"}}}`:                          "channels.telegram.token uses ${UNSET_NAME}",

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/channels/telegram"
+	"github.com/clawgate/clawgate/internal/strictjson"
 )
 
 // The variables that stand in for a file on a first run.
@@ -53,7 +54,7 @@ func (c Config) expand() (expanded Config, _ error) {
 		return Config{}, err
 	}
 	var tree any
-	if err := newDecoder(written).Decode(&tree); err != nil {
+	if err := strictjson.NewDecoder(written).Decode(&tree); err != nil {
 		return Config{}, err
 	}
 	if tree, err = expandTree("", tree); err != nil {
@@ -62,7 +63,7 @@ func (c Config) expand() (expanded Config, _ error) {
 	if written, err = json.Marshal(tree); err != nil {
 		return Config{}, err
 	}
-	err = newDecoder(written).Decode(&expanded)
+	err = strictjson.NewDecoder(written).Decode(&expanded)
 	return expanded, err
 }
 
@@ -78,7 +79,7 @@ func expandTree(path string, node any) (_ any, err error) {
 		}
 	case map[string]any:
 		for key := range node {
-			if node[key], err = expandTree(join(path, key), node[key]); err != nil {
+			if node[key], err = expandTree(strictjson.Join(path, key), node[key]); err != nil {
 				return nil, err
 			}
 		}

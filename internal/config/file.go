@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/clawgate/clawgate/internal/atomicfile"
+	"github.com/clawgate/clawgate/internal/strictjson"
 )
 
 // Read returns a data directory's file as it is written, with variables not
@@ -25,6 +26,14 @@ func Read(dir string) (Config, error) {
 		return Config{}, fmt.Errorf("%s: %w", Path(dir), err)
 	}
 	return c, nil
+}
+
+func parse(data []byte) (c Config, _ error) {
+	err := strictjson.Decode(data, &c)
+	if errors.Is(err, strictjson.ErrEmpty) { // more likely cut short than meant
+		return c, fmt.Errorf("%w: restore it, or delete it to start afresh", err)
+	}
+	return c, err
 }
 
 // Write replaces a data directory's file, whole or not at all. Only its owner can read it.

@@ -103,13 +103,13 @@ func TestSaveNamesWhatIsWrong(t *testing.T) {
 		return `{"defaultDecision": "ask", "rules": [{"tools": ["*"], "action": "ask"}, {` + rule + `}]}`
 	}
 	for text, want := range map[string]string{
-		"":                                       "line 1",
+		"":                                       "the file is empty",
 		"{\n\"rules\": [],\n}":                   "line 3",
 		"{\n\"\xd6\xd0\": 1}":                    "line 2: this is not UTF-8",
 		"{}":                                     "defaultDecision must be",
 		second(`"action": "ask"`):                "rule 2: tools must name",
 		second(`"tools": "read"`):                "rule 2: tools must be a list",
-		second(`"action": "deny", "Action": ""`): "rule 2: Action is given twice",
+		second(`"action": "deny", "Action": ""`): "rule 2: action is given twice",
 		second(`"tools": ["read, write"], "action": "deny"`):                 "not one tool's name",
 		second(`"tools": ["*"], "action": "allow", "paths": []`):             "paths is empty",
 		second(`"tools": ["*"], "action": "deny", "paths": ["*.env"]`):       "must start with",
