@@ -171,6 +171,11 @@ func (t *turn) react(ctx context.Context) error {
 		ends := change.End != "" && !t.isChild()
 		if ends {
 			t.tidy(&change)
+			for _, feature := range t.Features {
+				if feature.Ended != nil {
+					feature.Ended(Job{t.Run, t}, &change)
+				}
+			}
 		}
 		if err := t.Commit(change); err != nil {
 			return err

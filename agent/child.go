@@ -16,7 +16,7 @@ const maxChildResult = 4000
 
 // delegate returns the change that starts a result's children. If the call is to wait for one, it stays open.
 func (t *turn) delegate(result tools.Result) bus.Change {
-	change := bus.Change{Start: result.Start, Progress: result.Progress}
+	change := bus.Change{Start: result.Start, Progress: result.Progress, Background: result.Background, Usage: result.Usage}
 	if result.Await {
 		brief := *change.Start[0].Brief
 		brief.Call = len(t.Steps)

@@ -108,7 +108,7 @@ func (t *turn) tidy(change *bus.Change) {
 	after := t.Conversation
 	after.Advance(change.Context)
 	if uncovered(after) > 0 {
-		change.Background = store.TaskRecap
+		change.Background = append(change.Background, store.Task{Kind: store.TaskRecap})
 	}
 
 	level, percent := 0, t.used*100/budget

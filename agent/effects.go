@@ -14,7 +14,7 @@ import (
 func (t *turn) effects(call *tools.Call, result tools.Result, open []store.Call) bus.Change {
 	switch {
 	case result.Write != nil:
-		return bus.Change{Also: func(tx *store.Tx, change *bus.Change) error {
+		return bus.Change{Usage: result.Usage, Also: func(tx *store.Tx, change *bus.Change) error {
 			written, err := result.Write(tx)
 			if err == nil {
 				*change = t.effects(call, written, open)

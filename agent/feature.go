@@ -19,11 +19,16 @@ type Feature struct {
 	// Guide returns a part of the system prompt, which should seldom change. It is called
 	// at every step, and only if the turn may use the first of Tools.
 	Guide func(*tools.Turn) string
+	// Recall returns background for a turn's first message, with which it is stored and resent. It is
+	// called for no child, and must return soon even if what it asks is down. The usage is committed for it.
+	Recall func(context.Context, Job) (string, []store.Usage)
+	// Ended may add to the last change of a turn that is no child and was not stopped.
+	Ended func(Job, *bus.Change)
 	// Verify returns what is wrong with an answer under the turn's contract.
 	Verify func(env tools.Env, answer string) (failures []string)
 }
 
-// A Job is a run of a feature's own kind of task.
+// A Job is a run as a feature sees it.
 type Job struct {
 	*bus.Run
 	turn *turn
@@ -31,6 +36,12 @@ type Job struct {
 
 // Env returns what a tool would be given at this step.
 func (j Job) Env() tools.Env { return j.turn.env() }
+
+// Turn returns the part of [Job.Env] that costs no look at the disk.
+func (j Job) Turn() *tools.Turn { return j.turn.state() }
+
+// Uses reports whether the run may call a tool of the gateway's own.
+func (j Job) Uses(tool *tools.Tool) bool { return len(j.turn.permitted([]*tools.Tool{tool})) > 0 }
 
 // Ask has the auxiliary model follow an instruction. The usage, which comes even with an error, is the caller's to commit.
 func (j Job) Ask(ctx context.Context, purpose, instruction, input string) (string, []store.Usage, error) {

@@ -45,15 +45,21 @@ func newKit(all []*tools.Tool, s *store.Store, mask secret.Masker) kit {
 	return kit{tools: all, all: tools.NewRegistry(mask, all...), loader: profile.Tool(all), references: referenceTool(s), offers: offers}
 }
 
-// enabled returns the tools that the turn may call. A child has none that its parent lacks.
+// enabled returns the tools that the turn may call.
 func (t *turn) enabled(ctx context.Context) []*tools.Tool {
-	if t.persona.Executor == store.Naive {
-		return nil
-	}
-	all, state := slices.Clone(t.kit.tools), t.state()
+	all := slices.Clone(t.kit.tools)
 	if t.Foreign != nil {
 		all = append(all, t.Foreign.Tools(ctx, t.chat())...)
 	}
+	return t.permitted(all)
+}
+
+// permitted filters tools in place. A child has none that its parent lacks.
+func (t *turn) permitted(all []*tools.Tool) []*tools.Tool {
+	if t.persona.Executor == store.Naive {
+		return nil
+	}
+	state := t.state()
 	limits := [][]string{t.owner.Tools, t.persona.Tools, t.brief.Tools, t.ToolsOn[t.Conversation.Chat.Channel]}
 	return slices.DeleteFunc(all, func(tool *tools.Tool) bool {
 		leftOut := func(limit []string) bool { return limit != nil && !slices.ContainsFunc(limit, tool.Matches) }

@@ -33,7 +33,8 @@ func (t *turn) readMessages(ctx context.Context, change bus.Change) bus.Change {
 		}
 	}
 	if len(t.Steps) == 0 {
-		read(t.Task, t.preamble())
+		preamble := t.preamble() + t.recalled(ctx, &change)
+		read(t.Task, preamble)
 	}
 	for _, task := range t.Steering {
 		read(task, "")
@@ -65,6 +66,20 @@ func (t *turn) preamble() string {
 		fmt.Fprintf(&preamble, "[%s, and handled apart from this: the request %q from %s]\n", state, request, speaker(other))
 	}
 	return preamble.String()
+}
+
+// recalled returns what the features know that bears on the turn, and notes in change what that implies.
+func (t *turn) recalled(ctx context.Context, change *bus.Change) (all string) {
+	for _, feature := range t.Features {
+		if feature.Recall == nil || t.isChild() {
+			continue
+		}
+		background, usage := feature.Recall(ctx, Job{t.Run, t})
+		if change.Usage = append(change.Usage, usage...); background != "" {
+			all, change.Context.Private = all+strings.TrimSpace(background)+"\n", true
+		}
+	}
+	return all
 }
 
 func (t *turn) readTask(ctx context.Context, task store.Task, preamble string) store.Step {

@@ -122,7 +122,7 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 			t.used, t.past = last.InputTokens+last.OutputTokens, p.past
 			change.Context.Advance(store.Context{HistoryFrom: max(r.from, p.historyFrom), HasRefs: cuts})
 			if p.historyFrom > t.Conversation.Recapped { // now, since the turn may be stopped or wait for hours
-				change.Background = store.TaskRecap
+				change.Background = append(change.Background, store.Task{Kind: store.TaskRecap})
 			}
 		}
 		if !errors.Is(err, llm.ErrContextOverflow) || retries == 0 {

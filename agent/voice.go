@@ -80,7 +80,7 @@ func (t *turn) addVoice(change *bus.Change) {
 	if t.Voice != nil && t.Conversation.Chat.Spoken && !t.isChild() {
 		for _, o := range change.Send {
 			if o.Kind == store.OutboundReply {
-				change.Speak = o.Text
+				change.Background = append(change.Background, store.Task{Kind: store.TaskSpeech, Input: store.Message{ID: t.Task.Input.ID, Text: o.Text}})
 			}
 		}
 	}

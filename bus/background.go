@@ -6,26 +6,36 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-// background is the one person as whom all background work waits for slots, so that it cannot crowd people out.
+// background is the one person as whom all background work waits for slots. It gets those that nobody else wants.
 const background PersonID = "background"
 
-// queueBackground queues a task of some kind about a conversation, unless it has no
-// input and one is open already. It runs in a conversation of its own, so that it
-// holds up no turn, and it sends nothing but files to the chat.
-func (d *desk) queueBackground(about *line, requester *store.Task, kind store.TaskKind, input Message) error {
+// queueBackground queues tasks about a conversation, apart from one that has no input
+// while another of its kind has yet to start. They run in order in a conversation of
+// their own, so that they hold up no turn, and they send nothing but files to the chat.
+func (d *desk) queueBackground(about *line, requester PersonID, name string, tasks ...store.Task) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	l, err := d.backgroundOf(about)
+	for _, task := range tasks {
+		if err == nil && (task.Input.Text != "" || !slices.ContainsFunc(l.tasks, func(t *store.Task) bool { return t.Kind == task.Kind && unread(t) })) {
+			err = d.add(l, &store.Task{Kind: task.Kind, Input: task.Input, Requester: requester, RequesterName: name})
+		}
+	}
+	return err
+}
+
+func (d *desk) backgroundOf(about *line) (*line, error) {
+	if about.About != 0 {
+		return about, nil
+	}
 	conversation, err := d.tx.BackgroundOf(about.ID)
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+		return nil, err
+	case conversation != nil:
+		return d.read(conversation)
 	}
-	var l *line
-	if conversation == nil {
-		// It is closed from the start, so that no message ever comes to it.
-		l, err = d.open(&store.Conversation{Chat: about.Chat, Agent: about.Agent, About: about.ID, ClosedAt: d.tx.Now})
-	} else {
-		l, err = d.read(conversation)
-	}
-	if err != nil || input.Text == "" && slices.ContainsFunc(l.tasks, func(t *store.Task) bool { return t.Kind == kind && t.EndedAt == 0 }) {
-		return err
-	}
-	return d.add(l, &store.Task{Kind: kind, Requester: requester.Requester, RequesterName: requester.RequesterName, Input: input})
+	// It is closed from the start, so that no message ever comes to it.
+	return d.open(&store.Conversation{Chat: about.Chat, Agent: about.Agent, About: about.ID, ClosedAt: d.tx.Now})
 }

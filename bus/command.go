@@ -56,6 +56,11 @@ func (call *Invocation) Queue(kind store.TaskKind) error {
 	return call.desk.add(call.line, &store.Task{Kind: kind, Requester: in.Person(), RequesterName: in.Sender.Name, Input: in.Message})
 }
 
+// Background queues work as [Change.Background] does.
+func (call *Invocation) Background(tasks ...store.Task) error {
+	return call.desk.queueBackground(call.line, call.Sender, call.in.Sender.Name, tasks...)
+}
+
 // Register adds chat commands.
 func (b *Bus) Register(commands ...Command) { b.commands = append(b.commands, commands...) }
 

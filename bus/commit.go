@@ -25,10 +25,8 @@ type Change struct {
 	Context  store.Context
 	WarnedAt *int
 	Recap    *store.Recap
-	// Background, if set, is work on the conversation that no turn is to wait for.
-	Background store.TaskKind
-	// Speak, if set, is a reply to read out in the background.
-	Speak string
+	// Background is work about the conversation that no turn is to wait for. Kind and Input are read.
+	Background []store.Task
 	// Send goes out in order. Kind, Text and File are read, and the Channel and
 	// Address of Chat, which name another chat than the task's.
 	Send []Outbound
@@ -188,15 +186,7 @@ func (d *desk) remember(l *line, task *store.Task, seq int, change Change) error
 			return err
 		}
 	}
-	if change.Speak != "" {
-		if err := d.queueBackground(l, task, store.TaskSpeech, Message{ID: task.Input.ID, Text: change.Speak}); err != nil {
-			return err
-		}
-	}
-	if change.Background == "" {
-		return nil
-	}
-	return d.queueBackground(l, task, change.Background, Message{})
+	return d.queueBackground(l, task.Requester, task.RequesterName, change.Background...)
 }
 
 // join ends the tasks whose messages a turn has taken in.

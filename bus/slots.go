@@ -43,6 +43,9 @@ func (s *slots) take() (store.Backlog, bool) {
 		return store.Backlog{}, false
 	}
 	s.free--
+	if s.rota[0] == background {
+		s.rota = append(s.rota[1:], background)
+	}
 	person := s.rota[0]
 	next, rest := s.waiting[person][0], s.waiting[person][1:]
 	delete(s.listed, next)

@@ -23,7 +23,7 @@ const (
 // finish makes every text in r fit to store and to show.
 func (e Env) finish(r Result) Result {
 	if write := r.Write; write != nil {
-		return Result{Write: func(tx *store.Tx) (Result, error) {
+		return Result{Usage: r.Usage, Write: func(tx *store.Tx) (Result, error) {
 			written, err := write(tx)
 			return e.finish(written), err
 		}}

@@ -179,8 +179,11 @@ type Result struct {
 	// can end. With Await there is one, whose outcome is the call's result.
 	Start []store.Task
 	Await bool
+	// Background is work that no turn waits for, and Usage the model calls that the tool has made.
+	Background []store.Task
+	Usage      []store.Usage
 	// Write, if set, gives the real result, in the transaction that stores it. So what it
-	// writes happens exactly once. It must be quick; its error is the store's, and fails the turn.
+	// writes happens exactly once. Beside it only Usage is read. It must be quick; its error is the store's, and fails the turn.
 	Write func(*store.Tx) (Result, error)
 }
 
