@@ -16,6 +16,9 @@ import (
 // Cameras is the name of the channel whose senders are devices.
 const Cameras = "maixcam"
 
+// terminal is the channel of `clawgate agent`, which is always on.
+const terminal = "cli"
+
 // Channels holds the settings of each channel. One that is present is on.
 type Channels struct {
 	Telegram *telegram.Config `json:"telegram,omitempty"`

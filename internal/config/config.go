@@ -17,6 +17,7 @@ import (
 	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/console"
 	"github.com/clawgate/clawgate/internal/locale"
+	"github.com/clawgate/clawgate/tools/mcp"
 	"github.com/clawgate/clawgate/tools/shell"
 )
 
@@ -41,6 +42,11 @@ type Config struct {
 	Limits   Limits                `json:"limits,omitzero"`
 	// Language is that of the gateway's own words in chats.
 	Language locale.Language `json:"language,omitempty"`
+
+	MCPServers MCPBlock `json:"mcpServers,omitempty"`
+	Servers    MCPBlock `json:"servers,omitempty"` // VS Code's name for the same
+	// MCP is what [Config.Resolve] makes of those two.
+	MCP []mcp.Server `json:"-"`
 }
 
 // Webhooks is the listener for platforms that call the gateway. It is apart from
@@ -104,7 +110,8 @@ func (c Config) Resolve() (Config, error) {
 	c.Language = cmp.Or(locale.Language(language), locale.English)
 	c.Limits.ParallelTasks = cmp.Or(c.Limits.ParallelTasks, 512)
 	c.Limits.Iterations = cmp.Or(c.Limits.Iterations, 30)
-	return c, c.validate()
+	c.MCP, err = c.resolveMCP()
+	return c, cmp.Or(c.validate(), err)
 }
 
 func (c Config) validate() error {

@@ -157,7 +157,7 @@ func TestEverySettingIsDocumented(t *testing.T) {
 			return
 		}
 		for field := range kind.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && !strings.Contains(docs, name+"`") {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" && !strings.Contains(docs, name+"`") {
 				t.Errorf("no page describes %s of %s", name, kind)
 			}
 			visit(field.Type)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,14 +34,20 @@ func parse(data []byte) (c Config, _ error) {
 	if errors.Is(err, strictjson.ErrEmpty) { // more likely cut short than meant
 		return c, fmt.Errorf("%w: restore it, or delete it to start afresh", err)
 	}
+	if err == nil && len(c.MCPServers)+len(c.Servers) > 0 {
+		err = checkMCP(data)
+	}
 	return c, err
 }
 
 // Write replaces a data directory's file, whole or not at all. Only its owner can read it.
 func Write(dir string, c Config) error {
-	data, err := json.MarshalIndent(c, "", "  ")
-	if err != nil {
+	var file bytes.Buffer
+	encoder := json.NewEncoder(&file)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false) // a URL keeps its &
+	if err := encoder.Encode(c); err != nil {
 		return err
 	}
-	return atomicfile.Write(Path(dir), append(data, '\n'))
+	return atomicfile.Write(Path(dir), file.Bytes())
 }
