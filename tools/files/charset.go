@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -60,7 +61,27 @@ func errGarbled(what string, charset encoding.Encoding) error {
 		what, strings.ToUpper(name), commonCharsets)
 }
 
+// documentReader names the tool for a binary file, going by its name, or is empty.
+func documentReader(name string) string {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".pdf":
+		return "read_pdf"
+	case ".docx", ".docm", ".doc":
+		return "read_word"
+	case ".xlsx", ".xlsm", ".xls":
+		return "read_excel"
+	}
+	return ""
+}
+
+func errDocument(p place, reader string) error {
+	return fmt.Errorf("%s is a document, not plain text; %s reads it", p.shown, reader)
+}
+
 func errBinary(p place) error {
+	if reader := documentReader(p.name); reader != "" {
+		return errDocument(p, reader)
+	}
 	return fmt.Errorf("%s is a binary file; use run_command to work on it or send_file to deliver it "+
 		"(if it is UTF-16 text without a byte order mark, set encoding to utf-16le)", p.shown)
 }

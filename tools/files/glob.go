@@ -49,7 +49,7 @@ func glob(ctx context.Context, env tools.Env, a globArgs) (tools.Result, error) 
 		if !doublestar.MatchUnvalidated(a.Pattern, name) {
 			return true
 		}
-		hit := display(env, filepath.Join(string(a.Path), name))
+		hit := Display(env, filepath.Join(string(a.Path), name))
 		if entry.IsDir() {
 			hit += string(filepath.Separator)
 		}

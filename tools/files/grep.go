@@ -176,7 +176,7 @@ func (s *search) lines(block []byte, path string, n int) bool {
 		// Matching the masked line too keeps a pattern from spelling out a secret.
 		masked := s.env.Mask.Hide(string(line))
 		match := s.FindStringIndex(masked)
-		if match != nil && !s.out.addHit(fmt.Sprintf("%s:%d:%s", display(s.env, path), n, around(masked, match[0]))) {
+		if match != nil && !s.out.addHit(fmt.Sprintf("%s:%d:%s", Display(s.env, path), n, around(masked, match[0]))) {
 			return false
 		}
 	}

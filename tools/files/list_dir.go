@@ -35,7 +35,7 @@ func listDir(_ context.Context, env tools.Env, a listArgs) (tools.Result, error)
 		}
 		var out page
 		for i := a.Offset; i < len(entries); i++ {
-			if !out.add(kindAndSize(entries[i]) + "\t" + display(env, filepath.Join(string(a.Path), entries[i].Name()))) {
+			if !out.add(kindAndSize(entries[i]) + "\t" + Display(env, filepath.Join(string(a.Path), entries[i].Name()))) {
 				out.note("%d more entries follow. Continue with offset=%d.", len(entries)-i, i)
 				break
 			}

@@ -28,7 +28,7 @@ type place struct {
 // at runs work on the place that a path argument names. It words the system's
 // errors with that path, where they would have a name relative to the root.
 func at[P ~string](env tools.Env, path P, work func(place) (tools.Result, error)) (result tools.Result, err error) {
-	p := place{shown: display(env, string(path))}
+	p := place{shown: Display(env, string(path))}
 	if p.root, p.name, err = env.Open(string(path)); err == nil {
 		defer p.root.Close()
 		result, err = work(p)
@@ -42,9 +42,9 @@ func at[P ~string](env tools.Env, path P, work func(place) (tools.Result, error)
 	return result, err
 }
 
-// display returns a short form of path that works as an argument. A name that
+// Display returns a short form of path that works as an argument. A name that
 // would break the line is quoted.
-func display(env tools.Env, path string) string {
+func Display(env tools.Env, path string) string {
 	if name, ok := tools.Below(env.WorkDir, path); ok && name != "." {
 		path = name
 		if strings.HasPrefix(name, "~") {

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -52,6 +53,9 @@ func readFile(ctx context.Context, env tools.Env, a readArgs) (tools.Result, err
 		head, err := f.head()
 		if err != nil {
 			return tools.Result{}, err
+		}
+		if bytes.HasPrefix(head, []byte("%PDF-")) { // it may go on for long without a NUL
+			return tools.Result{}, errDocument(p, "read_pdf")
 		}
 		charset, err := charsetOf(head, a.Encoding)
 		if err != nil {

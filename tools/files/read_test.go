@@ -69,6 +69,20 @@ func TestReadSaysWhatItFound(t *testing.T) {
 	b.Fails("read_file", args{"path": "nope"}, b.Path("nope")+" does not exist")
 }
 
+func TestReadFileNamesTheToolForADocument(t *testing.T) {
+	b := newBench(t)
+	for _, c := range [][3]string{
+		{"paper", "%PDF-1.7\n", "read_pdf"},
+		{"合同.DOCX", "PK\x03\x04\x00", "read_word"},
+		{"old.xls", "\xd0\xcf\x11\xe0\x00", "read_excel"},
+	} {
+		b.Write(c[0], c[1])
+		b.Fails("read_file", args{"path": c[0]}, c[2]+" reads it")
+	}
+	b.Write("export.xls", "<table>")
+	b.Gives("read_file", args{"path": "export.xls"}, "1\t<table>")
+}
+
 func TestC41FollowingThePagesGivesTheWholeMaskedFile(t *testing.T) {
 	b := newBench(t)
 	next := regexp.MustCompile(`\n\[.*?Continue with offset=(\d+)(?: and column=(\d+))?.*\]$`)

@@ -1,0 +1,94 @@
+package documents
+
+import (
+	"encoding/gob"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/clawgate/clawgate/internal/self"
+)
+
+// Role is that of a worker, which does one job in its working directory. The job
+// comes on standard input, and the report goes to standard output.
+var Role = self.Role{Name: "documents", Main: work}
+
+type task int
+
+const (
+	taskReadPDF task = iota
+	taskReadWord
+	taskReadExcel
+	taskWriteExcel
+	taskWriteWord
+)
+
+// A job is all that a worker is told.
+type job struct {
+	Task          task
+	Input, Output string // what the model calls the files
+	Limits        limits
+	Cache         string
+
+	Pages    Selection
+	Sheet    string
+	FirstRow int
+	Columns  []string
+	Encoding string
+}
+
+func work([]string) error {
+	var j job
+	if err := gob.NewDecoder(os.Stdin).Decode(&j); err != nil {
+		return fmt.Errorf("read the job: %w", err)
+	}
+	if err := leadGroup(); err != nil {
+		return err
+	}
+	go followGateway()
+	go j.watchMemory()
+	do := [...]func() (string, error){
+		taskReadPDF: j.readPDF, taskReadWord: j.readWord, taskReadExcel: j.readExcel,
+		taskWriteExcel: j.writeExcel, taskWriteWord: j.writeWord,
+	}[j.Task]
+	report, err := do()
+	if err == nil {
+		_, err = os.Stdout.WriteString(report)
+	}
+	return err
+}
+
+// followGateway ends the worker and its converters once the gateway is gone,
+// however that came about: only the gateway holds the other end of standard input.
+func followGateway() {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	if dir, err := os.Getwd(); err == nil {
+		_ = os.RemoveAll(dir) // a later job removes what is left
+	}
+	endGroup()
+}
+
+// watchMemory ends the worker at its limit. Unlike a limit set by the system, this
+// works everywhere, and the model is told the reason. It covers PDFium, whose
+// memory is a Go slice.
+func (j job) watchMemory() {
+	debug.SetMemoryLimit(int64(j.Limits.Memory / 4 * 3)) // so that garbage does not count
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	for range time.Tick(10 * time.Millisecond) {
+		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > j.Limits.Memory {
+			fmt.Fprintf(os.Stderr, "%s needs more memory than the limit of %d MB; ask for it in parts\n", j.Input, j.Limits.Memory>>20)
+			os.Exit(1)
+		}
+	}
+}
+
+// about completes an error that continues a sentence about a file.
+func about(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %w", name, err)
+}
