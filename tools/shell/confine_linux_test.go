@@ -103,6 +103,9 @@ func TestConfinedCommandWritesOnlyItsOwnFolders(t *testing.T) {
 	)
 	if _, namespaces := shell.Means(); namespaces {
 		m.refuses("chmod 600 ../../config.json", "touch -c -d 2001-01-01 $ROOT/opt/program/readme")
+		for range 2 {
+			m.prints("find /dev/shm /var/tmp -mindepth 1; touch /var/tmp/clawgate-test /dev/shm/clawgate-test", "(no output)")
+		}
 	}
 }
 

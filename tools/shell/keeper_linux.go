@@ -24,7 +24,7 @@ import (
 // Without arguments, it only tries whether namespaces can be used.
 func keep(args []string) error {
 	if len(args) != 2 {
-		return onDoomedThread(func() error { return isolate(nil, nil) })
+		return onDoomedThread(func() error { return isolate(nil, []string{sharedMemory}) })
 	}
 	var p plan
 	if err := json.Unmarshal([]byte(args[0]), &p); err != nil {
@@ -93,9 +93,9 @@ func (p plan) run(line string) (int, error) {
 // confine restricts the calling thread, and so the processes that it starts.
 func (p plan) confine(temp string) error {
 	if p.Means.Namespaces {
-		var covered []string
+		covered := p.scratchFolders()
 		if p.Means.Landlock < socketVersion {
-			covered = carve(serviceSockets, p.Readable)
+			covered = append(covered, carve(serviceSockets, p.Readable)...)
 		}
 		if err := isolate([]string{p.Workspace, temp}, covered); err != nil {
 			return err

@@ -56,7 +56,7 @@ func (p plan) restrict(temp string) error {
 	}
 	switch shared := resolved(sharedMemory); {
 	case p.Means.Namespaces:
-		rules = append(rules, landlock.RWDirs(shared).IgnoreIfMissing())
+		rules = append(rules, landlock.RWDirs(p.scratchFolders()...).IgnoreIfMissing())
 	case !slices.ContainsFunc(p.Hidden, func(hidden string) bool { return within(shared, hidden) }):
 		// It is the host's, so this is the least with which semaphores work: names cannot be listed.
 		const use = ll.AccessFSMakeReg | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRemoveFile

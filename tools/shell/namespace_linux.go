@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,10 +16,20 @@ const sharedMemory = "/dev/shm"
 // serviceSockets is the folder where systemd, D-Bus and Docker take orders.
 var serviceSockets = "/run"
 
+// scratchFolders returns the places that programs write to by name, and of which
+// the command gets empty ones. LibreOffice needs /tmp or /var/tmp.
+func (p plan) scratchFolders() []string {
+	const lasting = "/var/tmp"
+	if slices.ContainsFunc(append([]string{p.Workspace}, p.Readable...), func(path string) bool { return within(lasting, path) }) {
+		return []string{sharedMemory}
+	}
+	return []string{sharedMemory, lasting}
+}
+
 // isolate closes, for the calling thread, what Landlock leaves open. All but the
 // writable folders become read-only, so modes and times cannot be changed either.
-// Shared memory is its own, /proc shows only the keeper's process namespace,
-// and the covered folders and sockets are out of reach.
+// /proc shows only the keeper's process namespace, and the covered folders and
+// sockets are out of reach.
 func isolate(writable, covered []string) error {
 	if err := unix.Unshare(unix.CLONE_NEWNS | unix.CLONE_NEWIPC); err != nil {
 		return fmt.Errorf("make namespaces: %w", err)
@@ -41,7 +52,7 @@ func isolate(writable, covered []string) error {
 	if err := mount("proc", "/proc", "proc", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC); err != nil {
 		return err
 	}
-	for _, path := range append(covered, sharedMemory) {
+	for _, path := range covered {
 		if err := cover(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -73,9 +73,13 @@ func carve(root string, holes []string) []string {
 	var paths []string
 	entries, _ := os.ReadDir(root) // what cannot be listed stays shut
 	for _, entry := range entries {
-		// A link is judged by where it leads, when it is followed.
-		if path := filepath.Join(root, entry.Name()); entry.Type() != fs.ModeSymlink && !slices.Contains(holes, path) {
+		switch path := filepath.Join(root, entry.Name()); {
+		case entry.Type() == fs.ModeSymlink: // judged by where it leads, when it is followed
+		case slices.Contains(holes, path):
+		case entry.IsDir():
 			paths = append(paths, carve(path, holes)...)
+		default:
+			paths = append(paths, path)
 		}
 	}
 	return paths
