@@ -83,7 +83,7 @@ func (s *stage) start() {
 	if s.channel, err = New(s.config, s.host.Env(s.t)); err != nil {
 		s.t.Fatal(err)
 	}
-	s.channel.files.open.DialContext = s.web.Dial
+	s.channel.client.Transport.(*http.Transport).DialContext = s.web.Dial
 	s.stop = s.host.Run(s.t, withSink{s.channel, s.sink})
 	synctest.Wait()
 }

@@ -1,5 +1,5 @@
 // Package httpclient builds the HTTP clients with which the gateway reaches
-// models and chat platforms.
+// models, chat platforms and the web.
 package httpclient
 
 import (
