@@ -7,12 +7,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
+	"github.com/clawgate/clawgate/tools/profile"
 )
 
 // maxChildResult is how many characters of a sub-agent's answer its parent is shown whole.
 const maxChildResult = 4000
+
+// waitingNote stands for a reply in which the model had nothing to say until its sub-agents have ended.
+const waitingNote = "[Waiting for the sub-agents.]"
 
 // delegate returns the change that starts a result's children. If the call is to wait for one, it stays open.
 func (t *turn) delegate(result tools.Result) bus.Change {
@@ -21,6 +26,9 @@ func (t *turn) delegate(result tools.Result) bus.Change {
 		brief := *change.Start[0].Brief
 		brief.Call = len(t.Steps)
 		change.Start[0].Brief, change.Act, change.Wait = &brief, true, true
+		if change.Start[0].Kind == store.TaskTurn {
+			change.Progress = t.progressOf(1)
+		}
 	}
 	return change
 }
@@ -39,10 +47,28 @@ func (t *turn) rejoin(asked store.Call) (bus.Change, error) {
 	}
 	child := ended[i]
 	outcome, cut := outcomeOf(child)
-	return bus.Change{
+	change := bus.Change{
 		Steps:     []store.Step{asked.Result(outcome, child.State != store.TaskCompleted)},
 		Collected: []store.TaskID{child.ID}, Context: store.Context{HasRefs: cut},
-	}, nil
+	}
+	change.Steps[0].Detail.Marks = store.Marks{Started: 1, Profiles: profile.For(t.marks().Profiles, asked.Name)}
+	if child.Kind == store.TaskTurn { // other kinds report for themselves
+		change.Progress = t.progressOf(1, child)
+	}
+	return change, nil
+}
+
+// progressOf counts the sub-agents that have ended, out of a total.
+func (t *turn) progressOf(total int, ended ...store.Task) *store.Progress {
+	progress := store.Progress{Label: t.say("Sub-agents"), Total: total}
+	for _, child := range ended {
+		if child.State == store.TaskCompleted {
+			progress.Done++
+		} else {
+			progress.Failed++
+		}
+	}
+	return &progress
 }
 
 // gather begins a change with the outcomes of the children that work on their own, once all
@@ -53,20 +79,13 @@ func (t *turn) gather(finished bool) (bus.Change, error) {
 		return bus.Change{}, nil
 	}
 	ended, err := t.Ended()
-	progress := store.Progress{Label: t.say("Sub-agents"), Total: t.marks().Children}
-	for _, child := range ended {
-		if child.State == store.TaskCompleted {
-			progress.Done++
-		} else {
-			progress.Failed++
-		}
-	}
+	progress := t.progressOf(t.marks().Children, ended...)
 	if open > 0 {
-		return bus.Change{Wait: true, Progress: &progress}, err
+		return bus.Change{Wait: true, Progress: progress}, err
 	}
 	var change bus.Change
 	if t.Task.Report != nil {
-		change.Progress = &progress
+		change.Progress = progress
 	}
 	var results strings.Builder
 	results.WriteString("[All sub-agents have ended. The person has seen none of this, nor anything that you wrote while you waited.]")
@@ -93,4 +112,14 @@ func outcomeOf(child store.Task) (outcome string, cut bool) {
 		outcome = strings.TrimSpace(fmt.Sprintf("[It ended as %s.]\n%s", child.State, outcome))
 	}
 	return outcome, cut
+}
+
+// Abridge returns so many characters of a child's outcome, and says which reference holds the rest.
+// A change that shows the model one which was cut must set HasRefs.
+func Abridge(child store.Task, limit int) (outcome string, cut bool) {
+	head := text.Head(child.Outcome, limit)
+	if head == child.Outcome {
+		return head, false
+	}
+	return head + "\n[Cut. " + referenceID(child.ID, 0) + " holds all of it: read it with context_ref.]", true
 }

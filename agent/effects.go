@@ -39,7 +39,7 @@ func (t *turn) effects(call *tools.Call, result tools.Result, open []store.Call)
 	if call.Reach == tools.Web && !result.Failed {
 		change.Citations = citationsIn(cmp.Or(result.Whole, result.Text))
 	}
-	marks := result.Marks.With(store.Marks{Children: len(result.Start), Profiles: profile.For(t.marks().Profiles, call.Tool.Name)})
+	marks := result.Marks.With(store.Marks{Children: len(result.Start), Started: len(result.Start), Profiles: profile.For(t.marks().Profiles, call.Tool.Name)})
 	if len(call.Paths) > 0 {
 		marks = marks.With(store.Marks{Profiles: profile.ForNames(result.Text)})
 	}

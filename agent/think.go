@@ -75,6 +75,8 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 		if reply.Truncated && change.End == store.TaskCompleted {
 			send(&change, store.OutboundNotice, t.say("That answer was cut off at the model's output limit. Ask me to go on for the rest."))
 		}
+	case t.marks().After(change.Steps).Children > 0:
+		change.Steps = append(change.Steps, store.Step{Role: store.RoleAssistant, Text: waitingNote})
 	case reply.Truncated:
 		t.fail(&change, closing, t.say("The model reached its output limit before it wrote an answer. Try asking for less at once."))
 	default:

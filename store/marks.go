@@ -18,6 +18,8 @@ type Marks struct {
 	Repairs int `json:"repairs,omitempty"`
 	// Children counts those started, less those whose results have been handed over.
 	Children int `json:"children,omitempty"`
+	// Started counts all the children that calls have started.
+	Started int `json:"started,omitempty"`
 	// WorkDir is a child's own working directory.
 	WorkDir string `json:"work_dir,omitempty"`
 }
@@ -47,6 +49,7 @@ func (m Marks) With(next Marks) Marks {
 	m.Contract = cmp.Or(next.Contract, m.Contract)
 	m.Repairs += next.Repairs
 	m.Children += next.Children
+	m.Started += next.Started
 	return m
 }
 
