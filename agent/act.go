@@ -25,6 +25,8 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	switch {
 	case t.Task.Acting:
 		return t.rejoin(asked)
+	case t.barred() != "":
+		return refuse(agentBarred)
 	case asked.Problem != "":
 		return refuse("Error: " + asked.Problem)
 	case t.Pause != nil && t.Pause.State == store.PauseAnswered:

@@ -18,6 +18,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
 	"github.com/clawgate/clawgate/tools/policy"
@@ -116,16 +117,37 @@ type turn struct {
 }
 
 func (a *Agent) newTurn(run *bus.Run) *turn {
-	t := &turn{Agent: a, Run: run, owner: a.agentOf(&run.Conversation), model: a.modelOf(&run.Conversation)}
-	if t.persona = t.owner; t.isChild() {
+	t := &turn{Agent: a, Run: run, model: a.modelOf(&run.Conversation)}
+	if t.isChild() {
 		t.brief = *run.Task.Brief
 	}
-	if t.brief.Agent != "" {
-		t.persona = a.named(t.brief.Agent)
+	if t.lookUpAgents(); t.brief.Agent != "" {
 		t.model = cmp.Or(a.Models[t.persona.Model], t.model)
 	}
 	t.room = a.roomIn(t.model)
 	return t
+}
+
+// lookUpAgents is called for each step, so that what an admin takes away is gone from the next.
+func (t *turn) lookUpAgents() {
+	t.owner = t.agentOf(&t.Conversation)
+	if t.persona = t.owner; t.brief.Agent != "" {
+		t.persona = t.named(t.brief.Agent)
+	}
+}
+
+// barred returns a notice if one of the turn's agents may not work for its requester.
+func (t *turn) barred() string {
+	bar := func(a store.Agent, asChild bool) string {
+		switch {
+		case a.Disabled:
+			return t.say("The agent %s is disabled or gone. /agent shows the others.", text.Literal(a.Name))
+		case !a.AvailableTo(t.Conversation.Chat, asChild) && !t.ByAdmin():
+			return t.say("The agent %s is not available to this chat. /agent shows those that are.", text.Literal(a.Name))
+		}
+		return ""
+	}
+	return cmp.Or(bar(t.owner, false), bar(t.persona, true))
 }
 
 func (t *turn) isChild() bool { return t.Task.ParentID != 0 }
@@ -159,6 +181,7 @@ func (a *Agent) Work(ctx context.Context, run *bus.Run) error {
 // react is the loop. Committing a pause or an end also ends ctx.
 func (t *turn) react(ctx context.Context) error {
 	for ctx.Err() == nil {
+		t.lookUpAgents()
 		step := t.think
 		if len(store.OpenCalls(t.Steps)) > 0 {
 			step = t.act

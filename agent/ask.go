@@ -22,6 +22,8 @@ const denied = "Refused: the policy denies this call, and it was not run. Do not
 
 const noAdmin = "Refused: this call needs an admin's approval, and the gateway has no admin. It was not run."
 
+const agentBarred = "Refused: this agent may no longer work here, so the call was not run."
+
 const noOwner = "Refused: there is nobody to ask, as this device has no owner."
 
 // maxOpen bounds the requests and questions that one person has open in a conversation.

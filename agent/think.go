@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,8 +30,8 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	if err != nil || change.Wait {
 		return change, err
 	}
-	if off := cmp.Or(disabled(t.owner), disabled(t.persona)); off != "" {
-		t.fail(&change, false, t.say("The agent %s is disabled or gone. /agent shows the others.", text.Literal(off)))
+	if notice := t.barred(); notice != "" {
+		t.fail(&change, false, notice)
 		return change, nil
 	}
 	if closing {
@@ -83,14 +82,6 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 		t.fail(&change, closing, t.say("The model finished without writing an answer. Please ask again."))
 	}
 	return change, nil
-}
-
-// disabled returns an agent's name if it may not run.
-func disabled(a store.Agent) string {
-	if a.Disabled {
-		return a.Name
-	}
-	return ""
 }
 
 func visible(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf) }

@@ -9,7 +9,7 @@ import (
 
 func (g *Gateway) addTeams(a *agent.Config, log *slog.Logger) error {
 	a.Agents = func(name string) (store.Agent, bool) {
-		return store.Agent{Name: name, Root: name}, name == store.DefaultAgent
+		return store.Agent{Name: name, Root: name, Chats: map[string]bool{"*": true}}, name == store.DefaultAgent
 	}
 	return nil
 }
