@@ -12,6 +12,7 @@ import (
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/tools"
 )
 
 var (
@@ -21,6 +22,8 @@ var (
 	childPrompt string
 	//go:embed prompts/system.md
 	systemPrompt string
+	//go:embed prompts/toolless.md
+	toollessPrompt string
 	//go:embed prompts/closing.md
 	closingPrompt string
 )
@@ -42,7 +45,10 @@ type frame struct {
 // frame returns the one for a step that follows some past turns and takes in pending steps.
 func (t *turn) frame(ctx context.Context, r recall, pending []store.Step) frame {
 	enabled, state := t.enabled(ctx), t.state()
-	parts := []string{cmp.Or(t.persona.Persona, personaPrompt), systemPrompt}
+	parts := []string{cmp.Or(t.persona.Persona, personaPrompt), toollessPrompt}
+	if slices.ContainsFunc(enabled, func(tool *tools.Tool) bool { return !tool.Hidden }) {
+		parts[1] = systemPrompt
+	}
 	if t.isChild() {
 		parts = append(parts, childPrompt)
 	}
