@@ -146,7 +146,7 @@ func (b *Bus) status(call *Invocation) (string, error) {
 		}
 		age := d.tx.Now.Time().Sub(task.CreatedAt.Time()).Round(time.Second)
 		lines = append(lines, b.say("%s “%s” (%s, %s ago).", doing, text.Literal(text.Excerpt(task.Input.Text, 60)), text.Literal(task.RequesterName), age))
-		if task.Report != nil {
+		if task.Report != nil && task.Report.Total > 0 {
 			lines = append(lines, b.progressLine(task))
 		}
 	}

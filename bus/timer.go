@@ -52,9 +52,12 @@ func (b *Bus) rearmTimer() {
 	}
 }
 
-// fireDue releases albums and expires pauses, and returns when to look again.
+// fireDue shows progress, releases albums and expires pauses, and returns when to look again.
 func (d *desk) fireDue() (store.Instant, error) {
-	next := d.tx.Now.Add(sweepEvery)
+	next, err := d.showHeldReports(d.tx.Now.Add(sweepEvery))
+	if err != nil {
+		return 0, err
+	}
 	held, err := d.tx.HeldTasks()
 	if err != nil {
 		return 0, err

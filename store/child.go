@@ -40,6 +40,8 @@ type Progress struct {
 	Total  int    `json:"total"`
 	// Detail is a few lines of Markdown, such as the steps of a plan.
 	Detail string `json:"detail,omitempty"`
+	// News is a line of Markdown on what happened last. A Progress with no Total changes only that.
+	News string `json:"news,omitempty"`
 }
 
 // Remaining counts what has neither been done nor failed.
@@ -53,6 +55,13 @@ type Report struct {
 	Update  OutboundID `json:"update"`
 	At      Instant    `json:"at"`
 	Shown   string     `json:"shown"`
+	// Held says that an edit has been put off.
+	Held bool `json:"held,omitempty"`
+}
+
+// ReportingTasks returns the open tasks that have a Report.
+func (r Reader) ReportingTasks() ([]*Task, error) {
+	return rows[*Task](r, `SELECT * FROM tasks WHERE position = 0 AND report IS NOT NULL`)
 }
 
 // SaveReport stores a task's Report.
