@@ -9,6 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/clawgate/clawgate/tools/mcp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/channels"
@@ -83,7 +85,23 @@ func printStatus(to io.Writer, s control.Status) error {
 			row("", "turned away %s (%s) at %s; to admit them, %s", stranger.ID, stranger.Name, stranger.At.Format("15:04"), howToList(channel.Name, "allow_from", stranger.ID))
 		}
 	}
-	row("Commands", "run on this machine, unconfined, once an admin approves")
+	for _, server := range s.MCP {
+		switch {
+		case server.State == mcp.Connected:
+			row("MCP", "%s is connected, with %d tools", server.Name, server.Tools)
+		case server.Reason != "":
+			row("MCP", "%s is down: %s", server.Name, server.Reason)
+		case s.PID == 0 && server.State == mcp.Connecting:
+			row("MCP", "%s is set up", server.Name)
+		default:
+			row("MCP", "%s is %s", server.Name, server.State)
+		}
+	}
+	if s.Unconfined == "" {
+		row("Commands", "run confined to their chat's workspace, once an admin approves")
+	} else {
+		row("Commands", "run on this machine, unconfined, once an admin approves: %s", s.Unconfined)
+	}
 	t := s.Totals
 	row("Chats", "%d", t.Chats)
 	row("Tasks", "%d running, %d queued, %d waiting for an answer, %d for approval", t.Running, t.Queued, t.Questions, t.Approvals)

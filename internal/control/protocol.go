@@ -6,6 +6,8 @@ package control
 import (
 	"time"
 
+	"github.com/clawgate/clawgate/tools/mcp"
+
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/store"
@@ -49,11 +51,14 @@ type Status struct {
 	Workspaces string    `json:"workspaces"`
 	Console    string    `json:"console"`
 	// Storage is why the database cannot be written, if it cannot.
-	Storage  string          `json:"storage,omitempty"`
-	Models   []ModelStatus   `json:"models"`
-	Voice    *VoiceStatus    `json:"voice,omitempty"`
-	Channels []ChannelStatus `json:"channels"`
-	Totals   store.Totals    `json:"totals"`
+	Storage string        `json:"storage,omitempty"`
+	Models  []ModelStatus `json:"models"`
+	Voice   *VoiceStatus  `json:"voice,omitempty"`
+	MCP     []mcp.Status  `json:"mcp,omitempty"`
+	// Unconfined is why commands cannot be confined, if they cannot.
+	Unconfined string          `json:"unconfined,omitempty"`
+	Channels   []ChannelStatus `json:"channels"`
+	Totals     store.Totals    `json:"totals"`
 }
 
 // A ModelStatus describes an entry under models.

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/clawgate/clawgate/tools/mcp"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clawgate/clawgate/agent"
@@ -32,6 +34,7 @@ type Gateway struct {
 	store    *store.Store
 	bus      *bus.Bus
 	agent    *agent.Agent
+	mcp      *mcp.Hub
 	links    []*channels.Link
 	terminal *control.Terminal
 	started  time.Time
@@ -103,6 +106,7 @@ func (g *Gateway) Run(ctx context.Context) error {
 			return g.agent.Work(ctx, run)
 		})
 	})
+	group.Go(func() error { return g.mcp.Run(ctx) })
 	for _, link := range g.links {
 		group.Go(func() error { return link.Run(ctx) })
 	}

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/clawgate/clawgate/tools/documents"
+	"github.com/clawgate/clawgate/tools/mcp"
 
 	"github.com/clawgate/clawgate/agent"
 	"github.com/clawgate/clawgate/agent/llm"
@@ -22,7 +26,7 @@ import (
 )
 
 // Roles are those in which a gateway starts copies of its program.
-var Roles = []self.Role{shell.Role}
+var Roles = []self.Role{shell.Role, documents.Role}
 
 func (g *Gateway) newAgent(spool string, log *slog.Logger) (_ *agent.Agent, err error) {
 	c, mask := g.config, g.mask
@@ -58,6 +62,9 @@ func (g *Gateway) newAgent(spool string, log *slog.Logger) (_ *agent.Agent, err 
 	if cameras := c.Channels.MaixCam; cameras != nil {
 		a.ToolsOn = map[string][]string{config.Cameras: append([]string{}, cameras.ToolNames()...)}
 	}
+	for _, feature := range a.Features {
+		g.mcp.Reserve(feature.Tools...)
+	}
 	built := agent.New(g.store, a, log)
 	for _, name := range a.ToolsOn[config.Cameras] {
 		if !built.HasTool(name) && !strings.Contains(name, "__") {
@@ -67,8 +74,13 @@ func (g *Gateway) newAgent(spool string, log *slog.Logger) (_ *agent.Agent, err 
 	return built, nil
 }
 
-func (g *Gateway) addTools(a *agent.Config, _ *slog.Logger) error {
-	a.Features = append(a.Features, agent.Feature{Tools: slices.Concat(files.Tools(), []*tools.Tool{shell.Tool(g.config.Commands, g.dir)}, dialog.Tools())})
+func (g *Gateway) addTools(a *agent.Config, log *slog.Logger) error {
+	own := slices.Concat(files.Tools(), documents.Tools(filepath.Join(g.dir, "cache")), dialog.Tools())
+	own = append(own, shell.Tool(g.config.Commands, g.dir))
+	if g.mcp = mcp.New(g.config.MCP, log); len(g.config.MCP) > 0 {
+		a.Foreign, own = g.mcp, append(own, g.mcp.Tool())
+	}
+	a.Features = append(a.Features, agent.Feature{Tools: own})
 	return nil
 }
 

@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"net/url"
 	"os"
 	"slices"
+
+	"github.com/clawgate/clawgate/tools/mcp"
+	"github.com/clawgate/clawgate/tools/shell"
 
 	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/internal/config"
@@ -19,7 +23,7 @@ import (
 // Status reports on a running gateway.
 func (g *Gateway) Status() (control.Status, error) {
 	status := Describe(g.dir, g.config)
-	status.Voice = voiceStatus(g.agent.Voice)
+	status.Voice, status.MCP, status.Unconfined = voiceStatus(g.agent.Voice), g.mcp.Status(), unconfined()
 	var err error
 	status.Totals, err = g.store.Totals()
 	if g.mode == TerminalOnly {
@@ -41,6 +45,7 @@ func (g *Gateway) Status() (control.Status, error) {
 // Inspect reports on a data directory on which no gateway runs.
 func Inspect(dir string, c config.Config) (control.Status, error) {
 	status := Describe(dir, c)
+	status.MCP, status.Unconfined = mcp.New(c.MCP, slog.New(slog.DiscardHandler)).Status(), unconfined()
 	if c.Voice != nil {
 		client, err := voice.New(*c.Voice, c.Masker())
 		if err != nil {
@@ -53,6 +58,13 @@ func Inspect(dir string, c config.Config) (control.Status, error) {
 		return status, nil
 	}
 	return status, err
+}
+
+func unconfined() string {
+	if err := shell.Unconfined(); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 func voiceStatus(client *voice.Client) *control.VoiceStatus {
