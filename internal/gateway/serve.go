@@ -45,14 +45,18 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 		return err
 	}
 	defer socket.Close()
-	servers := map[net.Listener]http.Handler{socket: control.Handler(g.terminal, g.Status)}
+	type site struct {
+		net.Listener
+		http.Handler
+	}
+	sites := []site{{socket, control.Handler(g.terminal, g.Status)}}
 	if mode == Whole {
 		port, err := net.Listen("tcp", c.Console.Listen)
 		if err != nil {
 			return fmt.Errorf("open the console's port; if another program has it, change console.listen: %w", err)
 		}
 		defer port.Close()
-		g.config.Console.Listen, servers[port] = port.Addr().String(), console.New(g.Ready)
+		g.config.Console.Listen, sites = port.Addr().String(), append(sites, site{port, console.New(g.Ready)})
 	}
 
 	if hooks := g.Webhooks(); hooks != nil {
@@ -62,14 +66,14 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 		}
 		defer port.Close()
 		log.Info("listening for webhooks", "address", port.Addr())
-		servers[port] = withDeadline(hooks)
+		sites = append(sites, site{port, withDeadline(hooks)})
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return g.Run(ctx) })
 	group.Go(func() error { rest(ctx, g.quiet); return nil })
-	for listener, handler := range servers {
-		group.Go(func() error { return serveHTTP(ctx, listener, handler, log) })
+	for _, s := range sites {
+		group.Go(func() error { return serveHTTP(ctx, s.Listener, s.Handler, log) })
 	}
 	listening(Describe(dir, g.config))
 	return group.Wait()
