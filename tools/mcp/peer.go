@@ -61,7 +61,6 @@ func newPeer(server Server, names *names, prefix string, log *slog.Logger) *peer
 }
 
 func (p *peer) run(ctx context.Context) {
-	defer p.settle(nil, errStopped)
 	defer p.turn(errStopped)
 	for _, warning := range p.Warnings {
 		p.log.Warn("MCP server's settings: " + warning)
@@ -75,8 +74,6 @@ func (p *peer) run(ctx context.Context) {
 				retry.Reset()
 			}
 			due = time.After(retry.NextBackOff())
-		} else {
-			p.settle(nil, errDisconnected) // a caller may have been waiting already
 		}
 		select {
 		case <-ctx.Done():
@@ -145,7 +142,7 @@ func (p *peer) refresh(ctx context.Context, s *session) error {
 	return nil
 }
 
-// settle ends an attempt to connect, and releases those who wait for it.
+// settle records the outcome of an attempt to connect.
 func (p *peer) settle(s *session, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -156,13 +153,16 @@ func (p *peer) settle(s *session, err error) {
 		}
 	}
 	p.note(err)
+	p.release()
+}
+
+// release ends the wait of those who asked for an attempt. The caller holds the lock.
+func (p *peer) release() {
 	close(p.attempt)
 	p.attempt = make(chan struct{})
-	if p.off != nil || !errors.Is(err, errDisconnected) { // else it was turned on again meanwhile
-		select {
-		case <-p.wake:
-		default:
-		}
+	select {
+	case <-p.wake:
+	default:
 	}
 }
 
@@ -171,7 +171,7 @@ func (p *peer) note(problem error) {
 	switch {
 	case problem == nil:
 		p.log.Info("MCP server is connected", "tools", len(p.catalog.tools))
-	case p.off == nil && p.problem == nil && !errors.Is(problem, errStale):
+	case p.off == nil && (p.problem == nil || errors.Is(p.problem, errStale)) && !errors.Is(problem, errStale):
 		p.log.Warn("MCP server is down, and will be tried again", "cause", p.describe(problem))
 	}
 	p.problem, p.checked = problem, time.Now()
@@ -204,7 +204,7 @@ func (p *peer) acquire(ctx context.Context) (*session, error) {
 
 // live returns the session unless it has ended. The caller holds the lock.
 func (p *peer) live() *session {
-	if p.session == nil || p.session.life.Err() != nil {
+	if p.session == nil || p.session.life.Err() != nil || p.session.program.hasExited() {
 		return nil
 	}
 	return p.session
@@ -217,9 +217,13 @@ func (p *peer) turn(off error) {
 	if errors.Is(p.off, errStopped) {
 		return
 	}
-	if p.off = off; off != nil && p.session != nil {
+	if p.off = off; off == nil {
+		return
+	}
+	if p.session != nil {
 		p.session.end(off)
 	}
+	p.release()
 }
 
 func (p *peer) whyOff() error {
@@ -260,8 +264,8 @@ func (p *peer) status() Status {
 		s.State = Disabled
 	case errors.Is(p.off, errDisconnected):
 		s.State, s.Reason, s.Tools = Disabled, p.off.Error(), 0
-	case p.problem != nil:
-		s.State, s.Reason = Failing, p.describe(p.problem)
+	case p.off != nil || p.problem != nil:
+		s.State, s.Reason = Failing, p.describe(cmp.Or(p.off, p.problem))
 	case p.session == nil:
 		s.State = Connecting
 	}

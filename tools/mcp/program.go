@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -42,7 +43,7 @@ func (s *session) startProgram(server *Server, mask secret.Masker) (sdk.Transpor
 	p := &program{cmd: exec.Command(locate(server), server.Args...), exited: make(chan struct{}), mask: mask}
 	messages, sink := io.Pipe()
 	p.cmd.Dir, p.cmd.Env, p.cmd.WaitDelay = server.Dir, environment(server), drainTime
-	p.cmd.Stdout, p.cmd.Stderr = &sieve{messages: sink, rest: &p.output}, &p.output
+	p.cmd.Stdout, p.cmd.Stderr = &sieve{messages: sink, rest: &p.output, end: s.end}, &p.output
 	input, err := p.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -95,9 +96,22 @@ func environment(server *Server) []string {
 	return variables
 }
 
+// hasExited knows that before the session does, which still reads the last messages. A nil program has not.
+func (p *program) hasExited() bool {
+	if p == nil {
+		return false
+	}
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 // explain adds to an error what the program said last, or replaces it with how the program exited.
 func (p *program) explain(err error) error {
-	if _, silent := errors.AsType[silence](err); !silent && !errors.Is(err, errTooLarge) && waitFor(p.exited, 2*drainTime) {
+	if _, silent := errors.AsType[silence](err); !silent && waitFor(p.exited, 2*drainTime) {
 		err = fmt.Errorf("its program ended (%s)", p.cmd.ProcessState)
 	}
 	if said := strings.TrimSpace(p.mask.Hide(p.output.String())); said != "" {
@@ -109,15 +123,15 @@ func (p *program) explain(err error) error {
 // A sieve parts a program's messages from the banners and logs that many write
 // among them. It never fails, so that the program is not ended by a broken pipe.
 type sieve struct {
-	messages *io.PipeWriter
-	rest     io.Writer
-	line     []byte
+	messages, rest io.Writer
+	end            context.CancelCauseFunc // the session
+	line           []byte
 }
 
 func (s *sieve) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		if s.line = append(s.line, part...); len(s.line) > maxMessage {
-			s.messages.CloseWithError(errTooLarge)
+			s.end(errTooLarge)
 			s.line = nil
 		}
 		if !bytes.HasSuffix(s.line, []byte("\n")) {

@@ -48,6 +48,7 @@ func requestOn[T any](ctx context.Context, s *session, p *peer, send func(contex
 	}
 	cause := s.explain(ctx, err)
 	if ctx.Err() == nil && !r.taken.Load() {
+		s.end(cause) // so that the next try gets another
 		return result, false, cause
 	}
 	if status, ok := errors.AsType[*statusError](err); answerIn(err) != nil || ok && status.code/100 == 4 {
