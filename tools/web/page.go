@@ -17,7 +17,7 @@ import (
 // for, as the time that takes grows faster than the page.
 const maxArticleNodes = 60_000
 
-// pageText returns a page's article, or else all its text, as Markdown under its title.
+// pageText returns a page's content as Markdown under its title.
 func pageText(page io.Reader, address *url.URL) (string, error) {
 	// As no script runs, what a page shows without them is its content.
 	document, err := html.ParseWithOptions(page, html.ParseOptionEnableScripting(false))
@@ -41,11 +41,11 @@ func pageText(page io.Reader, address *url.URL) (string, error) {
 			onward = follow(base, strings.Trim(link, ` '"`))
 		}
 	}
-	content := document
+	var article *html.Node
 	if nodes <= maxArticleNodes {
-		content = articleIn(document)
+		article = articleIn(document)
 	}
-	body := markdown(content, base)
+	body := content(document, article, base)
 	if onward != "" {
 		body = strings.TrimSpace(body + "\n\nThe page redirects to " + onward)
 	}
@@ -58,19 +58,33 @@ func pageText(page io.Reader, address *url.URL) (string, error) {
 	return "# " + title + "\n\n" + body, nil
 }
 
-// articleIn returns the document itself unless it is mostly one article. In a
-// list, a forum or a front page, readability would pick one piece and drop the rest.
+// articleIn returns a copy of the document's article, or nil.
 func articleIn(document *html.Node) *html.Node {
 	parser := readability.NewParser()
 	parser.DisableJSONLD = true
 	if !parser.CheckDocument(document) {
-		return document
+		return nil
 	}
-	article, err := parser.ParseDocument(document, nil)
-	if err != nil || article.Node == nil || 2*prose(article.Node) < prose(document) {
-		return document
-	}
+	article, _ := parser.ParseDocument(document, nil) // after an error it has no node
 	return article.Node
+}
+
+// content returns the article alone only if it is most of the page. Of a list, a
+// forum or a front page, readability picks one piece, so there the rest follows.
+func content(document, article *html.Node, base *url.URL) string {
+	if article == nil {
+		return markdown(document, base)
+	}
+	first := markdown(article, base)
+	if 2*prose(article) >= prose(document) {
+		return first
+	}
+	shown := map[string]bool{}
+	for block := range strings.SplitSeq(first, "\n\n") {
+		shown[block] = true
+	}
+	rest := slices.DeleteFunc(strings.Split(markdown(document, base), "\n\n"), func(block string) bool { return shown[block] })
+	return strings.Join(append([]string{first, "[The rest of the page:]"}, rest...), "\n\n")
 }
 
 // prose counts the bytes of text, without spaces, in all but what is marked as surroundings.

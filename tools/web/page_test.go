@@ -76,6 +76,10 @@ func TestPageThatIsNoArticleIsKeptWhole(t *testing.T) {
 			t.Errorf("%q is missing (%v) from:\n%s", want, err, got)
 		}
 	}
+	got, _ := textOf("<div><ul>" + headlines.String() + "</ul></div>" + question)
+	if !strings.HasPrefix(got, "Why does") || strings.Count(got, "Why does") != 30 || !strings.Contains(got, "Story 29") {
+		t.Errorf("the article should come first, and once, in:\n%s", got)
+	}
 }
 
 func TestNoVisibleWordIsLostInAnyMarkup(t *testing.T) {
