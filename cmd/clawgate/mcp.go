@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/tools/mcp"
 )
@@ -38,13 +39,23 @@ func mcpCommand() *cobra.Command {
 	return cmd
 }
 
-func listServers(_ context.Context, dir, name string) error {
-	c, err := config.Load(dir)
+func listServers(ctx context.Context, dir, name string) error {
+	running, err := control.NewClient(dir).Status(ctx)
+	statuses := running.MCP
+	if errors.Is(err, control.ErrNotRunning) {
+		var c config.Config
+		c, err = config.Load(dir)
+		statuses = mcp.New(c.MCP, slog.Default()).Status()
+		for i := range statuses {
+			if statuses[i].State == mcp.Connecting {
+				statuses[i].State = "set up; no gateway is running"
+			}
+		}
+	}
 	if err != nil {
 		return err
 	}
-	statuses, err := chooseServers(mcp.New(c.MCP, slog.Default()).Status(), name)
-	if err != nil {
+	if statuses, err = chooseServers(statuses, name); err != nil {
 		return err
 	}
 	return printServers(statuses)

@@ -41,13 +41,13 @@ func New(servers []Server, log *slog.Logger) *Hub {
 		h.peers = append(h.peers, newPeer(server, h.names, h.names.prefixes[i], log))
 	}
 	h.manager = h.newManager()
-	h.Reserve(h.manager)
+	h.names.reserve(h.manager.Name, "load_tools", "context_ref") // the loop adds those two to every registry
 	return h
 }
 
 // Reserve keeps servers' tools from answering to the names of these. A registry
 // ignores underscores, so the tool "file" of a server "read" would clash with
-// read_file. Call it before [Hub.Run], with every tool that will share a registry.
+// read_file. Call it before [Hub.Run], with the built-in tools.
 func (h *Hub) Reserve(own ...*tools.Tool) {
 	for _, tool := range own {
 		h.names.reserve(tool.Name)
