@@ -16,13 +16,20 @@ import (
 )
 
 // resultOf has the admin approve a command, and returns what the model was told of it.
-func (s *scene) resultOf(line string) string {
+func (s *scene) resultOf(line string) string { return s.resultOfCall(command(line), line) }
+
+// resultOnHost is like resultOf, without confinement.
+func (s *scene) resultOnHost(line string) string {
+	return s.resultOfCall(strings.TrimSuffix(command(line), "}")+`,"on_host":true}`, line)
+}
+
+func (s *scene) resultOfCall(call, line string) string {
 	s.t.Helper()
 	results := func() []model.Request {
 		return slices.DeleteFunc(s.Model.Requests(), func(r model.Request) bool { return r.Last().Role != "tool" })
 	}
 	before := len(results())
-	s.admin.Say(command(line))
+	s.admin.Say(call)
 	s.admin.Press(s.expect(s.admin, line), 0)
 	s.until("the model has the result", func() bool { return len(results()) > before })
 	return results()[before].Last().Text
@@ -48,7 +55,7 @@ func TestC46CommandsGetNoneOfTheGatewaysKeys(t *testing.T) {
 		}
 	}
 	s.expect(s.admin, "result: ")
-	settings := s.resultOf("cat ../../../config.json")
+	settings := s.resultOnHost("cat ../../../config.json")
 	if strings.Contains(settings, stage.APIKey) || strings.Contains(settings, telegram.Token) || !strings.Contains(settings, `"api_key": "[secret]"`) {
 		t.Errorf("the model was shown:\n%s", settings)
 	}

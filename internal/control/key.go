@@ -40,13 +40,13 @@ type keyedListener struct {
 	key []byte
 }
 
-func (l keyedListener) Accept() (net.Conn, error) {
+func (l *keyedListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
 	// The check waits for the first read, so a silent caller holds up no other.
-	return keyedConn{conn, sync.OnceValue(func() error {
+	return &keyedConn{conn, sync.OnceValue(func() error {
 		given := make([]byte, len(l.key))
 		if _, err := io.ReadFull(conn, given); err != nil || subtle.ConstantTimeCompare(given, l.key) != 1 {
 			conn.Close()
@@ -61,7 +61,7 @@ type keyedConn struct {
 	check func() error
 }
 
-func (c keyedConn) Read(p []byte) (int, error) {
+func (c *keyedConn) Read(p []byte) (int, error) {
 	if err := c.check(); err != nil {
 		return 0, err
 	}

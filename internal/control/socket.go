@@ -42,7 +42,7 @@ func Listen(dir string) (listener net.Listener, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return keyedListener{listener, key}, nil
+	return &keyedListener{listener, key}, nil
 }
 
 // atSocket calls use with a path to the socket that is short enough for the system.

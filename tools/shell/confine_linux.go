@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -48,7 +49,7 @@ var (
 		}
 		// Only a trial tells: AppArmor, for one, lets a namespace be made but not used.
 		if output, err := m.keeper().CombinedOutput(); err != nil {
-			slog.Debug("commands get no namespaces", "error", err, "output", strings.TrimSpace(string(output)))
+			slog.Warn("commands get no namespaces, which weakens their confinement: see docs/confinement.md", "error", err, "output", strings.TrimSpace(string(output)))
 			m.Namespaces = false
 		}
 		return m
@@ -106,7 +107,7 @@ func (r runner) startConfined(scope tools.Scope, a arguments, output *os.File) (
 		return nil, nil, fmt.Errorf("encode the plan: %w", err)
 	}
 	cmd := p.Means.keeper(string(encoded), a.Command)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(variables, r.environment()...), output, output
+	cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(variables, r.environment()), output, output
 	lifeline, err := startWithLifeline(cmd)
 	return cmd, keptTree{lifeline}, err
 }

@@ -34,7 +34,7 @@ func keep(args []string) error {
 	if err != nil {
 		return fmt.Errorf("the command was not run, as it could not be confined: %w", err)
 	}
-	os.Exit(code)
+	unix.Exit(code) // os.Exit would linger for a second under the race detector
 	return nil
 }
 

@@ -66,7 +66,8 @@ func (p plan) readablePaths() []string {
 // carve returns paths that together hold all of root but the holes below it.
 // Landlock can only allow, so the way to a hole is opened one entry at a time.
 func carve(root string, holes []string) []string {
-	holes = slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return hole == root || !within(root, hole) })
+	below := strings.TrimSuffix(root, "/") + "/" // the paths are clean, and this is far quicker than [within]
+	holes = slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return hole == root || !strings.HasPrefix(hole, below) })
 	if len(holes) == 0 {
 		return []string{root}
 	}

@@ -25,7 +25,7 @@ func TestStructureSurvives(t *testing.T) {
 		`<del>$9</del> $5 for 10<sup>2</sup> <img alt="a map" src=m.png><img src=n.png>`:  "~~$9~~ $5 for 10^2 (image: a map)",
 
 		`go<a href="../a b?q=中 x#top"> up </a>or <a href="//CDN.test:443/x">out</a>, <a href="#x">here</a>, <a href="javascript:f()">run</a>`: "go [up](https://site.test/a%20b?q=%E4%B8%AD%20x) or [out](https://cdn.test/x), here, run",
-		`<base href="/v2/"><a href=next><h2>Card</h2><p>text</p></a> <a href="mailto:a@site.test">mail</a>`:                                       "[## Card text](https://site.test/v2/next) [mail](mailto:a@site.test)",
+		`<base href="/v2/"><a href=next><h2>Card</h2><p>text</p></a> <a href="mailto:a@site.test">mail</a>`:                                   "[## Card text](https://site.test/v2/next) [mail](mailto:a@site.test)",
 		`<meta http-equiv=Refresh content="0; URL='/new'">`:                                                                                   "The page redirects to https://site.test/new",
 
 		`<table><caption>Sales</caption><tr><th>City<th colspan=2>Q1|Q2<tr><td rowspan=2>北京<td>1<td><tr><td><a href=/2>2</a><td>3<br>4</table>`: "Sales\n| City | Q1\\|Q2 |  |\n|---|---|---|\n| 北京 | 1 |  |\n| 北京 | [2](https://site.test/2) | 3 4 |",
