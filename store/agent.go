@@ -57,7 +57,9 @@ func (a Agent) AvailableTo(chat Chat, asChild bool) bool {
 }
 
 // Agents returns the stored agents, deleted ones included.
-func (r Reader) Agents() ([]Agent, error) { return rows[Agent](r, `SELECT * FROM agents ORDER BY name`) }
+func (r Reader) Agents() ([]Agent, error) {
+	return rows[Agent](r, `SELECT * FROM agents ORDER BY name`)
+}
 
 // SaveAgent stores an agent, in place of any with its name.
 func (tx *Tx) SaveAgent(a Agent) error {

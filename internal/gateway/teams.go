@@ -2,14 +2,27 @@ package gateway
 
 import (
 	"log/slog"
+	"maps"
+	"slices"
 
 	"github.com/clawgate/clawgate/agent"
-	"github.com/clawgate/clawgate/store"
+	"github.com/clawgate/clawgate/agent/roster"
+	"github.com/clawgate/clawgate/agent/team"
 )
 
-func (g *Gateway) addTeams(a *agent.Config, log *slog.Logger) error {
-	a.Agents = func(name string) (store.Agent, bool) {
-		return store.Agent{Name: name, Root: name, Chats: map[string]bool{"*": true}}, name == store.DefaultAgent
+func (g *Gateway) addTeams(a *agent.Config, _ *slog.Logger) error {
+	config := roster.Config{
+		Models: slices.Sorted(maps.Keys(g.config.Models)), Policies: a.Policies, Roots: a.Roots, Language: a.Language,
+		HasTool: func(entry string) bool { return g.agent.HasTool(entry) }, // which is built later
 	}
+	for _, on := range g.config.Channels.On() {
+		config.Channels = append(config.Channels, on.Name)
+	}
+	agents, err := roster.Load(g.store, config)
+	if err != nil {
+		return err
+	}
+	a.Agents = agents.Agent
+	a.Features = append(append(a.Features, agents.Feature()), team.Features(g.store, agents, a.Language)...)
 	return nil
 }
