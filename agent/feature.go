@@ -19,6 +19,8 @@ type Feature struct {
 	// Guide returns a part of the system prompt, which should seldom change. It is called
 	// at every step, and only if the turn may use the first of Tools.
 	Guide func(*tools.Turn) string
+	// PrivateGuide says that a prompt with any text from Guide makes its conversation Private.
+	PrivateGuide bool
 	// Recall returns background for a turn's first message, with which it is stored and resent. It is
 	// called for no child, and must return soon even if what it asks is down. The usage is committed for it.
 	Recall func(context.Context, Job) (string, []store.Usage)

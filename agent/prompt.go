@@ -38,6 +38,8 @@ const (
 // A frame is what a prompt holds beside the conversation.
 type frame struct {
 	system llm.Message
+	// private says that system holds private data.
+	private bool
 	// tools are offered unless the conversation has references.
 	tools, toolsWithRefs *llm.Toolset
 }
@@ -52,9 +54,11 @@ func (t *turn) frame(ctx context.Context, r recall, pending []store.Step) frame 
 	if t.isChild() {
 		parts = append(parts, childPrompt)
 	}
+	private := false
 	for _, feature := range t.Features {
 		if feature.Guide != nil && slices.Contains(enabled, feature.Tools[0]) {
-			parts = append(parts, feature.Guide(state))
+			guide := feature.Guide(state)
+			parts, private = append(parts, guide), private || feature.PrivateGuide && guide != ""
 		}
 	}
 	var system strings.Builder
@@ -63,7 +67,7 @@ func (t *turn) frame(ctx context.Context, r recall, pending []store.Step) frame 
 			system.WriteString("\n\n" + part)
 		}
 	}
-	f := frame{system: llm.Message{Role: llm.System, Text: t.Mask.Hide(system.String()[2:])}}
+	f := frame{system: llm.Message{Role: llm.System, Text: t.Mask.Hide(system.String()[2:])}, private: private}
 	f.tools, f.toolsWithRefs = t.offer(enabled, t.profiles(r.past, pending))
 	return f
 }

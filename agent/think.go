@@ -94,6 +94,7 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 	}
 	current := entriesOf(slices.Concat(t.Steps, change.Steps))
 	f := t.frame(ctx, r, change.Steps)
+	change.Context.Private = change.Context.Private || f.private
 	extra, quiet := f.tokens()-t.overhead, mayHoldBack(t.marks().After(change.Steps))
 	for retries := overflowRetries; ; retries-- {
 		if tokensOf(r.recap) > t.room/2 { // the window has turned out to be smaller than it was said to be
@@ -125,10 +126,15 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 	}
 }
 
-func (t *turn) usage(reply llm.Reply, purpose string) (calls []store.Usage) {
-	for _, attempt := range reply.Attempts {
+func (t *turn) usage(reply llm.Reply, purpose string) []store.Usage {
+	return UsageOf(t.persona.Name, purpose, reply.Attempts)
+}
+
+// UsageOf accounts for requests that were made to a model for an agent.
+func UsageOf(agent, purpose string, attempts []llm.Attempt) (calls []store.Usage) {
+	for _, attempt := range attempts {
 		calls = append(calls, store.Usage{
-			Agent: t.persona.Name, Purpose: purpose, Model: attempt.Model, Status: attempt.Status,
+			Agent: agent, Purpose: purpose, Model: attempt.Model, Status: attempt.Status,
 			InputTokens: attempt.InputTokens, OutputTokens: attempt.OutputTokens, CachedTokens: attempt.CachedTokens,
 			Estimated: attempt.Estimated, DurationMS: attempt.Duration.Milliseconds(),
 		})
