@@ -101,17 +101,22 @@ type session struct {
 	shown bool // deltas have gone out since the last reset
 }
 
-// ask tries one endpoint until it answers, or until trying again is pointless.
+// ask puts the request to one endpoint.
 func (s *session) ask(ctx context.Context, e *endpoint, failureLimit int) error {
 	// Ollama would silently drop the oldest messages instead of refusing.
 	if tokens := s.req.tokens(); tokens > e.config.window() {
 		return e.explain(overflow(fmt.Sprintf("about %d tokens, for a window of %d", tokens, e.config.window())))
 	}
+	return e.persist(ctx, failureLimit, func(quirks quirk) *failure { return s.attempt(ctx, e, quirks) })
+}
+
+// persist makes attempts until one succeeds, or until trying again is pointless.
+func (e *endpoint) persist(ctx context.Context, failureLimit int, attempt func(quirk) *failure) error {
 	waits := backoff.ExponentialBackOff{InitialInterval: firstWait, Multiplier: 2, RandomizationFactor: 0.1, MaxInterval: retryPeriod}
 	quirks := quirk(e.quirks.Load())
 	var deadline time.Time
 	for failures := 0; ctx.Err() == nil; {
-		f := s.attempt(ctx, e, quirks)
+		f := attempt(quirks)
 		if f == nil {
 			e.quirks.Or(uint32(quirks)) // a guess is kept only once it has worked
 			return nil
@@ -147,18 +152,23 @@ func (s *session) attempt(ctx context.Context, e *endpoint, quirks quirk) *failu
 	started := time.Now()
 	d := newDraft(s.show)
 	f := (&exchange{endpoint: e, req: s.req, quirks: quirks}).run(ctx, d)
-	record := Attempt{Model: e.config.Model, Duration: time.Since(started), Status: StatusOK}
-	switch {
-	case f != nil && ctx.Err() != nil:
-		record.Status = StatusCancelled
-	case f != nil:
-		record.Status = StatusError
-	default:
+	record := Attempt{Model: e.config.Model, Duration: time.Since(started), Status: statusOf(ctx, f)}
+	if f == nil {
 		s.reply.Message, s.reply.Truncated = d.message(e.origin, s.req.Messages), d.truncated()
 	}
 	d.account(&record, s.req)
 	s.reply.Attempts = append(s.reply.Attempts, record)
 	return f
+}
+
+func statusOf(ctx context.Context, f *failure) string {
+	switch {
+	case f == nil:
+		return StatusOK
+	case ctx.Err() != nil:
+		return StatusCancelled
+	}
+	return StatusError
 }
 
 func (s *session) show(delta Delta) {

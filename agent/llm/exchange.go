@@ -110,13 +110,27 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	req.ContentLength = int64(len(body))
 	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	req.Body = io.NopCloser(bytes.NewReader(body))
+	resp, err := x.send(req)
+	if err != nil {
+		return nil, err
+	}
+	x.events = newEvents(resp.Body)
+	var forSDK io.Reader = x.events
+	if !x.config.streams() {
+		forSDK = strings.NewReader("{}") // its reply type lacks fields that must be kept
+	}
+	return &http.Response{StatusCode: http.StatusOK, Header: resp.Header, Body: io.NopCloser(forSDK)}, nil
+}
+
+// send returns a successful response, or else a failure.
+func (e *endpoint) send(req *http.Request) (*http.Response, error) {
 	// An empty key is not sent, but lets net/http resend at once when the
 	// server has closed an idle connection, which local ones do within seconds.
 	req.Header["Idempotency-Key"] = nil
-	for name, value := range x.config.Headers {
+	for name, value := range e.config.Headers {
 		req.Header.Set(name, strings.TrimSpace(value))
 	}
-	resp, err := x.http.Do(req)
+	resp, err := e.http.Do(req)
 	if err != nil {
 		return nil, unreachable(err)
 	}
@@ -125,12 +139,7 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 		report, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status stands without it
 		return nil, rejection(resp.StatusCode, resp.Header, report)
 	}
-	x.events = newEvents(resp.Body)
-	var forSDK io.Reader = x.events
-	if !x.config.streams() {
-		forSDK = strings.NewReader("{}") // its reply type lacks fields that must be kept
-	}
-	return &http.Response{StatusCode: http.StatusOK, Header: resp.Header, Body: io.NopCloser(forSDK)}, nil
+	return resp, nil
 }
 
 // release ends the request. A connection is reused only if its body was read

@@ -111,7 +111,8 @@ func rejection(status int, header http.Header, body []byte) *failure {
 		f.verdict, f.what, f.advice = passing, "is rate limited", "try again later"
 	case status == http.StatusRequestEntityTooLarge || says("input token count") && says("exceeds the maximum") || says(
 		"context_length_exceeded", "maximum context length", "exceeds the context window", "range of input length should be",
-		"exceed_context_size_error", "exceeds the available context size", "greater than the context length", "prompt is too long"):
+		"exceed_context_size_error", "exceeds the available context size", "greater than the context length", "prompt is too long",
+		"too large to process"):
 		f = overflow("")
 	case status == http.StatusUnauthorized || says("api key not valid", "api_key_invalid", "valid api key"):
 		f.what, f.advice = "refused the API key", "check api_key"
