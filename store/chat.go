@@ -110,5 +110,8 @@ func (tx *Tx) absorb(into, from ChatID) error {
 			return err
 		}
 	}
+	if err := tx.moveShelves(into, from); err != nil {
+		return err
+	}
 	return tx.exec(`DELETE FROM chats WHERE id = ?`, from)
 }

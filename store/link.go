@@ -31,6 +31,7 @@ func (tx *Tx) LinkRequest(code string) (*LinkRequest, error) {
 
 // Link puts two accounts, and all those linked to either, in one circle.
 func (tx *Tx) Link(a, b PersonID) error {
+	tx.outdateStanding()
 	circle := rand.Text()
 	err := tx.exec(`UPDATE links SET circle = ? WHERE circle IN (SELECT circle FROM links WHERE person IN (?, ?))`, circle, a, b)
 	if err != nil {
@@ -41,6 +42,7 @@ func (tx *Tx) Link(a, b PersonID) error {
 
 // Unlink takes an account out of its circle, and withdraws the requests that it is part of.
 func (tx *Tx) Unlink(person PersonID) error {
+	tx.outdateStanding()
 	if err := tx.exec(`DELETE FROM link_requests WHERE asker = ? OR joiner = ?`, person, person); err != nil {
 		return err
 	}

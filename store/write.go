@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"gorm.io/gorm"
 	"modernc.org/sqlite"
@@ -23,6 +24,7 @@ type Tx struct {
 	Now Instant
 
 	committed, rolledBack []func()
+	standing              *atomic.Uint64 // the writer's
 }
 
 // OnCommit runs f once the transaction is on disk. Hooks run in the order of
@@ -59,6 +61,8 @@ type writer struct {
 	db   *gorm.DB
 	log  *slog.Logger
 	busy chan struct{} // holds a token while someone commits
+	// standing is [Store.StandingVersion].
+	standing atomic.Uint64
 
 	mu      sync.Mutex
 	queue   []*job
@@ -110,7 +114,7 @@ func (w *writer) commit(batch []*job) (err error) {
 	}
 	for _, j := range batch {
 		if len(batch) == 1 {
-			if j.run(w.db); j.err != nil {
+			if j.run(w); j.err != nil {
 				return j.err
 			}
 			break
@@ -118,7 +122,7 @@ func (w *writer) commit(batch []*job) (err error) {
 		if err := exec("SAVEPOINT job"); err != nil {
 			return err
 		}
-		if j.run(w.db); j.err != nil {
+		if j.run(w); j.err != nil {
 			if unavailable(j.err) {
 				return j.err
 			}
@@ -134,13 +138,13 @@ func (w *writer) commit(batch []*job) (err error) {
 }
 
 // run keeps a panic from taking other callers' writes, or the connection, with it.
-func (j *job) run(db *gorm.DB) {
+func (j *job) run(w *writer) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			j.err = fmt.Errorf("panic in a transaction: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	j.tx = Tx{Reader: Reader{db}, Now: Now()}
+	j.tx = Tx{Reader: Reader{w.db}, Now: Now(), standing: &w.standing}
 	j.err = j.change(&j.tx)
 }
 

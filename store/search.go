@@ -1,0 +1,189 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"unicode/utf8"
+)
+
+const (
+	// depth is how many texts each ranking holds.
+	depth = 50
+	// fusionK is the constant of reciprocal rank fusion.
+	fusionK = 60
+	// These are BM25's k1 and b.
+	saturation, lengthWeight = 1.2, 0.75
+)
+
+// A Query is a search of one collection, by Words, by Vector, or by both.
+type Query struct {
+	Collection Collection
+	// Words are plain text: nothing in them has a special meaning.
+	Words string
+	// Vector is of unit length, and from Model.
+	Model  string
+	Vector []float32
+	Limit  int
+}
+
+// A Hit is a memory, or a document with one of its passages.
+type Hit struct {
+	*Entry
+	Passage
+}
+
+// Search returns the best hits in a scope, which alone decides their order. A memory ranks
+// as the better of its text and its relations, so one that has no relations is at no loss.
+func (r Reader) Search(s Scope, q Query) ([]Hit, error) {
+	shelves, err := r.shelves(s, q.Collection)
+	if len(shelves) == 0 {
+		return nil, err
+	}
+	byWords, err := r.byWords(shelves, q.Words)
+	if err != nil {
+		return nil, err
+	}
+	byVector, err := r.byVector(shelves, q.Model, q.Vector)
+	if err != nil {
+		return nil, err
+	}
+	texts, err := rows[Text](r, selectTexts+`WHERE id `+among, list(append(byWords.ids(), byVector.ids()...)))
+	if err != nil {
+		return nil, err
+	}
+	best := fuse(texts, q.Collection == Memories, byVector, byWords)
+	best = best[:min(len(best), q.Limit)]
+
+	ids := make([]EntryID, len(best))
+	for i, t := range best {
+		ids[i] = t.EntryID
+	}
+	// The plus keeps SQLite from walking the shelves' index.
+	entries, err := rows[*Entry](r, selectEntries+`WHERE e.id `+among+` AND +e.shelf_id `+among, list(ids), idsOf(shelves))
+	var hits []Hit
+	for _, t := range best {
+		if i := slices.IndexFunc(entries, func(e *Entry) bool { return e.ID == t.EntryID }); i >= 0 {
+			hits = append(hits, Hit{entries[i], t.Passage})
+		}
+	}
+	return hits, err
+}
+
+// fuse orders texts by the sum of their reciprocal ranks. With perEntry, those of one entry count as one.
+func fuse(texts []Text, perEntry bool, rankings ...*ranking) []Text {
+	standsFor, firsts := map[textID]Text{}, map[EntryID]Text{}
+	for _, t := range texts {
+		if _, seen := firsts[t.EntryID]; !seen || !perEntry {
+			firsts[t.EntryID] = t
+		}
+		standsFor[t.ID] = firsts[t.EntryID]
+	}
+	scores := map[textID]float64{}
+	var fused []Text
+	for _, ranking := range rankings {
+		ranked := map[textID]bool{}
+		for _, id := range ranking.ids() {
+			t, exists := standsFor[id]
+			if !exists || ranked[t.ID] {
+				continue
+			}
+			if ranked[t.ID] = true; scores[t.ID] == 0 {
+				fused = append(fused, t)
+			}
+			scores[t.ID] += 1 / float64(fusionK+len(ranked))
+		}
+	}
+	slices.SortStableFunc(fused, func(a, b Text) int { return cmp.Compare(scores[b.ID], scores[a.ID]) })
+	return fused
+}
+
+// byWords ranks the texts of some shelves by BM25.
+func (r Reader) byWords(shelves []shelf, words string) (*ranking, error) {
+	wanted, lists := queryTokens(words), map[string][][]byte{}
+	for _, t := range wanted {
+		lists[t.term] = nil
+	}
+	found, err := rows[postingRow](r, `SELECT term, list FROM postings WHERE shelf_id `+among+` AND term `+among,
+		idsOf(shelves), list(slices.Collect(maps.Keys(lists))))
+	for _, row := range found {
+		lists[row.Term] = append(lists[row.Term], row.List)
+	}
+	texts, length := 0, 0
+	for _, s := range shelves {
+		texts, length = texts+s.Texts, length+s.Length
+	}
+	usualLength := float32(max(length, 1)) / float32(max(texts, 1))
+
+	scores := map[textID]float32{}
+	var matches []scored
+	for _, t := range wanted {
+		matches = matches[:0]
+		for _, list := range lists[t.term] {
+			for p := range postingsIn(list) {
+				if n := float32(p.count(t.next)); n > 0 {
+					damping := saturation * (1 - lengthWeight + lengthWeight*float32(p.length)/usualLength)
+					matches = append(matches, scored{p.text, n * (saturation + 1) / (n + damping)})
+				}
+			}
+		}
+		rarity := float32(math.Log1p((float64(max(texts-len(matches), 0)) + 0.5) / (float64(len(matches)) + 0.5)))
+		for _, m := range matches {
+			scores[m.text] += rarity * m.score
+		}
+	}
+	ranked := &ranking{most: depth}
+	for id, score := range scores {
+		ranked.offer(id, score)
+	}
+	return ranked, err
+}
+
+// count returns how often the term occurs before next or, if that is empty, at all.
+func (p posting) count(next string) int {
+	if next == "" {
+		return utf8.RuneCount(p.followers)
+	}
+	return bytes.Count(p.followers, []byte(next))
+}
+
+type scored struct {
+	text  textID
+	score float32
+}
+
+// compare puts the better first, and of equals the newer.
+func (a scored) compare(b scored) int {
+	if a.score == b.score {
+		return cmp.Compare(b.text, a.text)
+	}
+	return cmp.Compare(b.score, a.score)
+}
+
+// A ranking keeps the best so many of the texts that it is offered, in order.
+type ranking struct {
+	most int
+	best []scored
+}
+
+func (r *ranking) offer(text textID, score float32) {
+	offered := scored{text, score}
+	if len(r.best) == r.most {
+		if offered.compare(r.best[r.most-1]) > 0 {
+			return
+		}
+		r.best = r.best[:r.most-1]
+	}
+	i, _ := slices.BinarySearchFunc(r.best, offered, scored.compare)
+	r.best = slices.Insert(r.best, i, offered)
+}
+
+func (r *ranking) ids() []textID {
+	ids := make([]textID, len(r.best))
+	for i, s := range r.best {
+		ids[i] = s.text
+	}
+	return ids
+}
