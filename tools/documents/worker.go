@@ -24,6 +24,7 @@ const (
 	taskReadExcel
 	taskWriteExcel
 	taskWriteWord
+	taskExtract
 )
 
 // A job is all that a worker is told.
@@ -52,7 +53,7 @@ func work([]string) error {
 	go j.watchMemory()
 	do := [...]func() (string, error){
 		taskReadPDF: j.readPDF, taskReadWord: j.readWord, taskReadExcel: j.readExcel,
-		taskWriteExcel: j.writeExcel, taskWriteWord: j.writeWord,
+		taskWriteExcel: j.writeExcel, taskWriteWord: j.writeWord, taskExtract: j.extract,
 	}[j.Task]
 	report, err := do()
 	if err == nil {
