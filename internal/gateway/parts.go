@@ -41,6 +41,9 @@ func (g *Gateway) newAgent(spool string, log *slog.Logger) (_ *agent.Agent, err 
 	}
 	a.Model, a.Models = config.MainModel, map[string]*llm.Client{}
 	for name := range c.Models {
+		if onlyEmbeds(name) {
+			continue
+		}
 		if a.Models[name], err = llm.New(name, c.Models, mask); err != nil {
 			return nil, err
 		}
