@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -14,6 +15,10 @@ const (
 	depth = 50
 	// fusionK is the constant of reciprocal rank fusion.
 	fusionK = 60
+	// Fusion puts whatever both rankings hold above the best of either, so a word shared by chance
+	// would outrank a paraphrase. Only the best few hits by keyword are fused, then, and only if they
+	// have this share of the query's weight. The others fall in among those that come after weakFrom.
+	maxStrong, strongShare, weakFrom = 3, 0.25, 5
 	// These are BM25's k1 and b.
 	saturation, lengthWeight = 1.2, 0.75
 )
@@ -42,7 +47,7 @@ func (r Reader) Search(s Scope, q Query) ([]Hit, error) {
 	if len(shelves) == 0 {
 		return nil, err
 	}
-	byWords, err := r.byWords(shelves, q.Words)
+	byWords, strong, err := r.byWords(shelves, q.Words)
 	if err != nil {
 		return nil, err
 	}
@@ -50,11 +55,15 @@ func (r Reader) Search(s Scope, q Query) ([]Hit, error) {
 	if err != nil {
 		return nil, err
 	}
-	texts, err := rows[Text](r, selectTexts+`WHERE id `+among, list(append(byWords.ids(), byVector.ids()...)))
+	texts, err := rows[candidate](r, `SELECT id, entry_id, place, body, coalesce(length(sketch), 0) > 0 AS embedded FROM texts WHERE id `+among,
+		list(append(byWords.ids(), byVector.ids()...)))
 	if err != nil {
 		return nil, err
 	}
-	best := fuse(texts, q.Collection == Memories, byVector, byWords)
+	if len(byVector.best) == 0 {
+		strong = depth
+	}
+	best := fuse(resolve(byVector, texts, q.Collection), resolve(byWords, texts, q.Collection), strong)
 	best = best[:min(len(best), q.Limit)]
 
 	ids := make([]EntryID, len(best))
@@ -72,36 +81,51 @@ func (r Reader) Search(s Scope, q Query) ([]Hit, error) {
 	return hits, err
 }
 
-// fuse orders texts by the sum of their reciprocal ranks. With perEntry, those of one entry count as one.
-func fuse(texts []Text, perEntry bool, rankings ...*ranking) []Text {
-	standsFor, firsts := map[textID]Text{}, map[EntryID]Text{}
-	for _, t := range texts {
-		if _, seen := firsts[t.EntryID]; !seen || !perEntry {
-			firsts[t.EntryID] = t
+// A candidate is a text that some ranking holds.
+type candidate struct {
+	Text
+	Embedded bool
+}
+
+// resolve returns a ranking's texts in order. One text stands for both of a memory's, in every ranking.
+func resolve(ranked *ranking, texts []candidate, c Collection) (resolved []candidate) {
+	for _, id := range ranked.ids() {
+		i := slices.IndexFunc(texts, func(t candidate) bool { return t.ID == id })
+		if i >= 0 && c == Memories {
+			entry := texts[i].EntryID
+			i = slices.IndexFunc(texts, func(t candidate) bool { return t.EntryID == entry })
 		}
-		standsFor[t.ID] = firsts[t.EntryID]
-	}
-	scores := map[textID]float64{}
-	var fused []Text
-	for _, ranking := range rankings {
-		ranked := map[textID]bool{}
-		for _, id := range ranking.ids() {
-			t, exists := standsFor[id]
-			if !exists || ranked[t.ID] {
-				continue
-			}
-			if ranked[t.ID] = true; scores[t.ID] == 0 {
-				fused = append(fused, t)
-			}
-			scores[t.ID] += 1 / float64(fusionK+len(ranked))
+		if i >= 0 && !slices.Contains(resolved, texts[i]) {
+			resolved = append(resolved, texts[i])
 		}
 	}
-	slices.SortStableFunc(fused, func(a, b Text) int { return cmp.Compare(scores[b.ID], scores[a.ID]) })
+	return resolved
+}
+
+// fuse merges two rankings by reciprocal rank. Of byWords, so many count in
+// full, and so does a text that has no vector to speak for it.
+func fuse(byVector, byWords []candidate, strong int) []candidate {
+	reciprocal := func(index int) float64 { return 1 / float64(fusionK+index+1) }
+	fused, scores := slices.Clone(byVector), map[textID]float64{}
+	for i, t := range byVector {
+		scores[t.ID] = reciprocal(i)
+	}
+	for i, t := range byWords {
+		if scores[t.ID] == 0 {
+			fused = append(fused, t)
+		}
+		if i < strong || !t.Embedded {
+			scores[t.ID] += reciprocal(i)
+		} else {
+			scores[t.ID] = max(scores[t.ID], reciprocal(weakFrom+i))
+		}
+	}
+	slices.SortStableFunc(fused, func(a, b candidate) int { return cmp.Compare(scores[b.ID], scores[a.ID]) })
 	return fused
 }
 
-// byWords ranks the texts of some shelves by BM25.
-func (r Reader) byWords(shelves []shelf, words string) (*ranking, error) {
+// byWords ranks the texts of some shelves by BM25, and counts those that match strongly.
+func (r Reader) byWords(shelves []shelf, words string) (_ *ranking, strong int, _ error) {
 	wanted, lists := queryTokens(words), map[string][][]byte{}
 	for _, t := range wanted {
 		lists[t.term] = nil
@@ -119,6 +143,7 @@ func (r Reader) byWords(shelves []shelf, words string) (*ranking, error) {
 
 	scores := map[textID]float32{}
 	var matches []scored
+	weight, bar := float32(0), float32(math.MaxFloat32)
 	for _, t := range wanted {
 		matches = matches[:0]
 		for _, list := range lists[t.term] {
@@ -133,12 +158,19 @@ func (r Reader) byWords(shelves []shelf, words string) (*ranking, error) {
 		for _, m := range matches {
 			scores[m.text] += rarity * m.score
 		}
+		// A code or a number, of which vectors make little, is a strong match however long the query.
+		if weight += rarity; len(matches) > 0 && len(t.term) > 2 && strings.ContainsAny(t.term, "0123456789") {
+			bar = min(bar, rarity/2)
+		}
 	}
 	ranked := &ranking{most: depth}
 	for id, score := range scores {
 		ranked.offer(id, score)
 	}
-	return ranked, err
+	for strong < min(len(ranked.best), maxStrong) && ranked.best[strong].score >= min(bar, strongShare*weight) {
+		strong++
+	}
+	return ranked, strong, err
 }
 
 // count returns how often the term occurs before next or, if that is empty, at all.
