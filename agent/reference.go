@@ -30,6 +30,9 @@ var referenceDescription string
 // referenceID names a tool step. Every result can be read by it, so a prompt can cut any without storing anything.
 func referenceID(task store.TaskID, seq int) string { return fmt.Sprintf("ref-%d-%d", task, seq) }
 
+// OutcomeID names the reference that holds the outcome of a child.
+func OutcomeID(child store.TaskID) string { return referenceID(child, 0) }
+
 // preview is what the model is shown in place of a reference.
 func preview(r store.Reference) string {
 	shown := r.Content

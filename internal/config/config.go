@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/agent/skills"
 	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/console"
 	"github.com/clawgate/clawgate/internal/locale"
@@ -39,6 +40,7 @@ type Config struct {
 	Webhooks Webhooks              `json:"webhooks,omitzero"`
 	Messages Messages              `json:"messages,omitzero"`
 	Commands shell.Config          `json:"commands,omitzero"`
+	Skills   skills.Config         `json:"skills,omitzero"`
 	Limits   Limits                `json:"limits,omitzero"`
 	// Language is that of the gateway's own words in chats.
 	Language locale.Language `json:"language,omitempty"`
@@ -131,6 +133,9 @@ func (c Config) validate() error {
 		if err := c.Voice.Validate(); err != nil {
 			return fmt.Errorf("voice.%w", err)
 		}
+	}
+	if err := c.Skills.Validate(); err != nil {
+		return fmt.Errorf("skills.%w", err)
 	}
 	if err := c.Channels.validate(); err != nil {
 		return err

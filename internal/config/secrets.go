@@ -23,6 +23,7 @@ func (c Config) Masker() secret.Masker {
 			secrets.addNamed(name, value)
 		}
 	}
+	secrets.addURLs(append([]string{c.Skills.GitHubURL, c.Skills.Proxy}, c.Skills.Registries...)...)
 	if v := c.Voice; v != nil {
 		secrets = append(secrets, v.APIKey)
 		secrets.addURLs(v.BaseURL, v.Proxy)

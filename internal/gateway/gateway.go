@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clawgate/clawgate/agent"
+	"github.com/clawgate/clawgate/agent/skills"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/internal/config"
@@ -35,6 +36,7 @@ type Gateway struct {
 	bus      *bus.Bus
 	agent    *agent.Agent
 	mcp      *mcp.Hub
+	skills   *skills.Library
 	links    []*channels.Link
 	terminal *control.Terminal
 	started  time.Time
