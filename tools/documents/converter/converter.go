@@ -31,6 +31,6 @@ func Run(program string, args ...string) (output, complaints string, err error) 
 	cmd := limited(path, args)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.Env = []string{"PATH=" + searchPath(filepath.Dir(path)), "HOME=" + here, "TMPDIR=" + here, "TEMP=" + here, "LC_ALL=C.UTF-8"}
-	err = cmd.Run()
+	err = confined(cmd, path, here)
 	return stdout.String(), stderr.String(), err
 }

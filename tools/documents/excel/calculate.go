@@ -2,7 +2,6 @@ package excel
 
 import (
 	"cmp"
-	"slices"
 	"time"
 )
 
@@ -15,14 +14,13 @@ const (
 
 // addFormulas shows the formulas that were saved without a result, as libraries
 // such as openpyxl save them.
-func (g *grid) addFormulas(book *workbook, name, sheet string, unsaved []formula) {
-	unsaved = slices.DeleteFunc(unsaved, func(f formula) bool { return !g.covers(f.at) })
+func (g *grid) addFormulas(book *workbook, name, sheet string, unsaved []savedCell) {
 	if len(unsaved) == 0 {
 		return
 	}
 	g.explain("A formula that was saved without its result reads {=formula}, after its value if that could be calculated here.")
 	for _, f := range unsaved {
-		*g.cell(f.at) = f.show("")
+		*g.cell(f.at) = f.showFormula("")
 	}
 	if book.Unpacked > maxCalculated {
 		return
@@ -45,7 +43,7 @@ func (g *grid) addFormulas(book *workbook, name, sheet string, unsaved []formula
 }
 
 // calculate sends the text of each formula's cell, in order, as far as it gets.
-func calculate(name, sheet string, formulas []formula, results chan<- string) {
+func calculate(name, sheet string, formulas []savedCell, results chan<- string) {
 	defer close(results)
 	defer func() { _ = recover() }() // a fault in one of excelize's functions must not cost the sheet
 	book, err := load(name)
@@ -54,20 +52,20 @@ func calculate(name, sheet string, formulas []formula, results chan<- string) {
 	}
 	defer book.Close()
 	for _, f := range formulas {
-		if f.text == "" {
-			f.text, _ = book.GetCellFormula(sheet, f.at.String()) // else it stays unknown
+		if f.formula == "" {
+			f.formula, _ = book.GetCellFormula(sheet, f.at.String()) // else it stays unknown
 		}
 		value, err := book.CalcCellValue(sheet, f.at.String(), options())
 		if err != nil { // be it the formula's or excelize's
 			value = ""
 		}
-		results <- f.show(value)
+		results <- f.showFormula(value)
 	}
 }
 
-func (f formula) show(value string) string {
+func (f savedCell) showFormula(value string) string {
 	if value != "" {
 		value += " "
 	}
-	return value + "{=" + cmp.Or(f.text, "as in an earlier cell") + "}"
+	return value + "{=" + cmp.Or(f.formula, "as in an earlier cell") + "}"
 }

@@ -1,15 +1,16 @@
 package excel
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/clawgate/clawgate/tools/documents/fault"
 	"github.com/clawgate/clawgate/tools/documents/office"
@@ -34,80 +35,64 @@ func Read(name, wanted string, firstRow, room int) (string, error) {
 		return top + " is a chart or macro, and has no cells to read.", nil
 	}
 	g := &grid{
-		first: firstRow, last: excelize.TotalRows, rows: map[int][]string{}, hiddenRows: map[int]bool{},
+		first: firstRow, last: math.MaxInt, rows: map[int][]string{},
 		escaper: strings.NewReplacer("\r\n", `\n`, "\n", `\n`, "\r", `\n`, "\t", `\t`),
 	}
-	var found *survey
-	var notes []excelize.Comment
-	var surveying errgroup.Group
-	surveying.Go(func() (err error) {
-		found, err = book.survey(s)
-		return err
-	})
-	notes, err = g.fill(name, s.name, room)
-	if surveyErr := surveying.Wait(); surveyErr != nil {
-		return "", surveyErr
-	} else if err != nil {
+	unsaved, err := g.fill(book, s, room)
+	if err != nil {
 		return "", err
 	}
-	g.end = found.last
-	g.addFormulas(book, name, s.name, found.unsaved)
-	g.addNotes(notes)
-	g.addMerges(found.merged)
-	return top + g.render(found.hiddenColumns, room), nil
+	g.addFormulas(book, name, s.name, unsaved)
+	if err := g.addNotes(book, s); err != nil {
+		return "", err
+	}
+	g.addMerges()
+	return top + g.render(room), nil
 }
 
 // A grid is the text of some rows of a sheet.
 type grid struct {
+	layout
 	first, last int // the rows that it covers
 	rows        map[int][]string
-	hiddenRows  map[int]bool
 	end         position // the whole sheet's last column and row
 	legend      []string // explains the marks that are used
 	escaper     *strings.Replacer
 }
 
-// fill takes the displayed values until they exceed room, and returns the sheet's notes.
-func (g *grid) fill(name, sheet string, room int) ([]excelize.Comment, error) {
-	f, err := load(name)
+// fill takes the displayed values until they exceed room. It returns the cells
+// among them whose formulas were saved without a result.
+func (g *grid) fill(book *workbook, s sheet, room int) (unsaved []savedCell, err error) {
+	d, err := book.display()
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	rows, err := f.Rows(sheet)
-	if err != nil {
-		return nil, fault.Damaged(err)
-	}
-	defer rows.Close()
-	for row := 1; row <= g.last && rows.Next(); row++ {
-		if row < g.first {
-			continue
+	var damage error
+	g.layout, err = book.scan(s, func(c savedCell) {
+		if c.at.row < 1 || c.at.row > excelize.TotalRows || c.at.column > excelize.MaxColumns {
+			damage = fault.Damaged("a cell lies outside the sheet")
 		}
-		if rows.GetRowOpts().Hidden {
-			g.hiddenRows[row] = true
+		if g.extend(c.at); !g.covers(c.at) || damage != nil {
+			return
 		}
-		cells, err := rows.Columns()
-		if err != nil {
-			return nil, fault.Damaged(err)
-		}
-		for _, cell := range cells {
-			room -= utf8.RuneCountInString(cell) + 1
-		}
-		if len(cells) > 0 {
-			g.rows[row] = slices.Clone(cells) // without its spare capacity
+		room -= max(0, c.at.column-len(g.rows[c.at.row])) // tabs
+		// An empty result of the kind "str" was saved: it is the empty string.
+		if c.hasFormula && (c.value == "" && c.kind != "str" || c.value == "0" && book.uncalculated) {
+			unsaved, room = append(unsaved, c), room-len(c.formula)
+		} else {
+			cell := g.cell(c.at)
+			*cell, damage = d.show(c)
+			room -= utf8.RuneCountInString(*cell)
 		}
 		if room < 0 {
-			g.last = row
+			g.last = c.at.row
 		}
-	}
-	notes, err := f.GetComments(sheet)
-	if err == nil {
-		err = rows.Error()
-	}
-	if err != nil {
-		return nil, fault.Damaged(err)
-	}
-	return notes, nil
+	})
+	return unsaved, cmp.Or(err, damage)
+}
+
+func (g *grid) extend(to position) {
+	g.end = position{max(g.end.column, to.column), max(g.end.row, to.row)}
 }
 
 func (g *grid) covers(p position) bool { return g.first <= p.row && p.row <= g.last }
@@ -115,7 +100,8 @@ func (g *grid) covers(p position) bool { return g.first <= p.row && p.row <= g.l
 // cell returns the place of a cell's text, made if need be.
 func (g *grid) cell(p position) *string {
 	if short := p.column - len(g.rows[p.row]); short > 0 {
-		g.rows[p.row] = append(g.rows[p.row], make([]string, short)...)
+		const usual = 16 // columns, up to which a row is made as wide as the others at once
+		g.rows[p.row] = slices.Grow(g.rows[p.row], max(short, min(g.end.column, usual)-len(g.rows[p.row])))[:p.column]
 	}
 	return &g.rows[p.row][p.column-1]
 }
@@ -126,26 +112,24 @@ func (g *grid) explain(mark string) {
 	}
 }
 
-func (g *grid) addNotes(notes []excelize.Comment) {
-	for _, note := range notes {
-		at, ok := parsePosition(note.Cell)
-		if !ok {
-			continue
-		}
-		g.end = position{max(g.end.column, at.column), max(g.end.row, at.row)}
-		for _, run := range note.Paragraph {
-			note.Text += run.Text
-		}
-		if g.covers(at) {
-			cell := g.cell(at)
-			*cell = strings.TrimSpace(fmt.Sprintf("%s [note: %s]", *cell, strings.TrimSpace(note.Text)))
-		}
+func (g *grid) addNotes(book *workbook, s sheet) error {
+	parts, err := book.Relations(s.part)
+	if err != nil {
+		return err
 	}
+	return book.eachText(parts.Target("comments"), "comment", func(note *office.Node, text string) {
+		if at, ok := parsePosition(note.Attr("ref")); ok {
+			if g.extend(at); g.covers(at) {
+				cell := g.cell(at)
+				*cell = strings.TrimSpace(fmt.Sprintf("%s [note: %s]", *cell, strings.TrimSpace(text)))
+			}
+		}
+	})
 }
 
 // addMerges marks the cells that others extend over, in place of any text hidden there.
-func (g *grid) addMerges(merged []area) {
-	for _, m := range merged {
+func (g *grid) addMerges() {
+	for _, m := range g.merged {
 		for row := max(m.from.row, g.first); row <= min(m.to.row, g.last, g.end.row); row++ {
 			for column := m.from.column; column <= min(m.to.column, g.end.column); column++ {
 				if at := (position{column, row}); at != m.from {
@@ -161,7 +145,7 @@ func (g *grid) addMerges(merged []area) {
 }
 
 // render continues a sentence that starts with the sheet's name.
-func (g *grid) render(hiddenColumns []area, room int) string {
+func (g *grid) render(room int) string {
 	if g.end.row == 0 {
 		return " is empty."
 	}
@@ -169,7 +153,7 @@ func (g *grid) render(hiddenColumns []area, room int) string {
 	var body strings.Builder
 	for column := 1; column <= g.end.column; column++ {
 		body.WriteString("\t" + columnName(column))
-		if slices.ContainsFunc(hiddenColumns, func(a area) bool { return a.from.column <= column && column <= a.to.column }) {
+		if slices.ContainsFunc(g.hiddenColumns, func(a area) bool { return a.from.column <= column && column <= a.to.column }) {
 			body.WriteString(hiddenMark)
 		}
 	}

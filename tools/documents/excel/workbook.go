@@ -15,13 +15,15 @@ import (
 	"github.com/clawgate/clawgate/tools/documents/office"
 )
 
+// shortDate stands for the format that Excel takes from the reader's system. It has one meaning.
+const shortDate = "yyyy-mm-dd"
+
 func options() excelize.Options {
 	return excelize.Options{
 		UnzipSizeLimit:    office.MaxUnpacked,
 		UnzipXMLSizeLimit: 8 << 20, // a larger part waits on disk
 		TmpDir:            ".",
-		// Excel shows such dates as the reader's system does. This form has one meaning.
-		ShortDatePattern: "yyyy-mm-dd",
+		ShortDatePattern:  shortDate,
 		// Without a culture, East Asian date formats would show as serial numbers.
 		CultureInfo: excelize.CultureNameZhCN,
 	}
@@ -32,15 +34,17 @@ func load(name string) (*excelize.File, error) {
 	if err != nil {
 		return nil, fault.Damaged(err)
 	}
+	f.Path = "" // or its extension would decide the type of what is written
 	return f, nil
 }
 
 // A workbook is an open file's table of contents.
 type workbook struct {
 	*office.Package
-	sheets        []sheet
-	sharedStrings string // a part, if there is one
-	hasNames      bool   // for ranges
+	sheets   []sheet
+	parts    office.Relations
+	from1904 bool // its dates count from then
+	hasNames bool // for ranges
 	// uncalculated says that its producer asks for all formulas to be calculated
 	// on loading. XlsxWriter does so, and saves 0 as every result.
 	uncalculated bool
@@ -52,7 +56,7 @@ type sheet struct {
 	hasCells   bool // not so a chart
 }
 
-func openWorkbook(name string) (_ *workbook, err error) {
+func openWorkbook(name string) (*workbook, error) {
 	archive, err := office.Open(name)
 	if err != nil {
 		return nil, err
@@ -73,14 +77,13 @@ func (b *workbook) readContents() error {
 	if err != nil {
 		return err
 	}
-	relations, err := b.Relations(main)
-	if err != nil {
+	if b.parts, err = b.Relations(main); err != nil {
 		return err
 	}
-	b.sharedStrings = relations.Target("sharedStrings")
+	b.from1904 = root.Child("workbookPr").Is("date1904")
 	b.hasNames = root.Child("definedNames", "definedName") != nil
 	b.uncalculated = root.Child("calcPr").Is("fullCalcOnLoad")
-	parts := relations.ByID()
+	parts := b.parts.ByID()
 	for s := range root.Child("sheets").All("sheet") {
 		part, state := parts[s.Attr("id")], s.Attr("state")
 		b.sheets = append(b.sheets, sheet{s.Attr("name"), part.Target, state != "" && state != "visible", part.Kind == "worksheet"})

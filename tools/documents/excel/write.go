@@ -88,18 +88,23 @@ func makeRoom(f *excelize.File, name, sheet string) (Written, error) {
 	return written, err
 }
 
-// mayDependOn reports whether the saved results on other sheets may come from one.
-func (b *workbook) mayDependOn(index int) (bool, error) {
+// mayDependOn reports whether the saved results on other sheets may come from one,
+// by way of its name, a table's or a range's.
+func (b *workbook) mayDependOn(index int) (found bool, err error) {
+	name := strings.ToUpper(strings.ReplaceAll(b.sheets[index].name, "'", "''"))
+	mayUse := func(formula string) bool {
+		span, _, across := strings.Cut(formula, "!") // as in January:June!A1
+		return b.hasNames || strings.Contains(formula, name) || strings.Contains(formula, "[") ||
+			strings.Contains(formula, "INDIRECT") || across && strings.Contains(span, ":")
+	}
 	for i, s := range b.sheets {
-		if i == index || !s.hasCells {
-			continue
-		}
-		found, err := b.survey(s)
-		if err != nil || found.namesSheets || found.hasFormulas && b.hasNames {
-			return true, err
+		if i != index && s.hasCells && !found && err == nil {
+			_, err = b.scan(s, func(c savedCell) {
+				found = found || c.hasFormula && mayUse(strings.ToUpper(c.formula))
+			})
 		}
 	}
-	return false, nil
+	return found, err
 }
 
 func stream(f *excelize.File, sheet string, rows *table.Table) error {
@@ -175,9 +180,10 @@ func (p palette) of(l look) (id int, err error) {
 		style.Alignment = &excelize.Alignment{WrapText: true}
 	}
 	if l.bold {
-		style.Font = &excelize.Font{Bold: true}
+		style.Font = &excelize.Font{Bold: true, Family: "Calibri", Size: 11}
 	}
 	if l.shaded {
+		style.Alignment = &excelize.Alignment{WrapText: l.wraps, Horizontal: "center"}
 		style.Fill = excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{"DDE5F0"}}
 	}
 	id, err = p.file.NewStyle(&style)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"strconv"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -130,4 +131,21 @@ func (n *Node) Int(name string, otherwise int) int {
 func (n *Node) Is(name string) bool {
 	value := n.Attr(name)
 	return value == "1" || value == "true" || value == "on"
+}
+
+// Storable spells out the control characters that XML cannot hold, as in [U+001B].
+func Storable(s string) string {
+	barred := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF }
+	if !strings.ContainsFunc(s, barred) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if barred(r) {
+			fmt.Fprintf(&b, "[U+%04X]", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }

@@ -101,7 +101,7 @@ func (d *pdfiumDocument) page(number int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer d.engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
+	defer func() { _, _ = d.engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
 	counted, err := d.engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
 	if err != nil || counted.Count <= 0 {
 		return "", err

@@ -11,6 +11,8 @@ import (
 	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/clawgate/clawgate/tools/documents/office"
 )
 
 // A format is that of a run of text.
@@ -131,18 +133,6 @@ func (d *document) run(s escaped, f format) {
 		}
 	}
 	const start, end = `<w:t xml:space="preserve">`, `</w:t>`
-	d.body.WriteString(`</w:rPr>` + start)
-	for _, r := range s {
-		switch {
-		case r == '\n':
-			d.body.WriteString(end + `<w:br/>` + start)
-		case r == '\t':
-			d.body.WriteString(end + `<w:tab/>` + start)
-		case r < ' ', r == 0xFFFE, r == 0xFFFF: // XML cannot hold them
-			fmt.Fprintf(&d.body, "&lt;U+%04X&gt;", r)
-		default:
-			d.body.WriteRune(r)
-		}
-	}
-	d.body.WriteString(end + `</w:r>`)
+	text := strings.ReplaceAll(office.Storable(string(s)), "\n", end+`<w:br/>`+start)
+	d.body.WriteString(`</w:rPr>` + start + strings.ReplaceAll(text, "\t", end+`<w:tab/>`+start) + end + `</w:r>`)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 )
 
 // The namespaces of the parts.
@@ -30,11 +31,11 @@ var (
 	styles string
 )
 
-// pack writes the archive. Its parts have no dates, so equal Markdown gives equal bytes.
+// pack writes the archive. Its parts have a fixed date, so equal Markdown gives equal bytes.
 func (d *document) pack(w io.Writer) error {
 	related := relation("styles", "styles", "styles.xml") + relation("numbering", "numbering", "numbering.xml") +
 		relation("settings", "settings", "settings.xml") + d.links.String()
-	archive := zip.NewWriter(w)
+	archive, epoch := zip.NewWriter(w), time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
 	for _, part := range [][2]string{
 		{"[Content_Types].xml", contentTypes},
 		{"_rels/.rels", relations(relation("main", "officeDocument", "word/document.xml"))},
@@ -48,8 +49,7 @@ func (d *document) pack(w io.Writer) error {
 		{"word/settings.xml", `<w:settings ` + wordSpace + `><w:compat><w:compatSetting w:name="compatibilityMode" ` +
 			`w:uri="http://schemas.microsoft.com/office/word" w:val="15"/></w:compat></w:settings>`},
 	} {
-		const earliestDate = 1<<5 | 1 // 1 January 1980; zero is no valid date
-		content, err := archive.CreateHeader(&zip.FileHeader{Name: part[0], Method: zip.Deflate, ModifiedDate: earliestDate})
+		content, err := archive.CreateHeader(&zip.FileHeader{Name: part[0], Method: zip.Deflate, Modified: epoch})
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/clawgate/clawgate/tools/documents/office"
 )
 
 const (
@@ -18,6 +20,7 @@ func textCell(s string) Cell {
 	if s == "" {
 		return Cell{}
 	}
+	s = office.Storable(s)
 	return Cell{Value: s, text: s}
 }
 
@@ -55,12 +58,16 @@ var (
 	decimalComma = notation{",", "."}
 )
 
-// number reads a number that Excel can hold exactly, and display as it was written.
+// number reads a number whose whole part Excel can hold, and displays it much as it was written.
 func (n notation) number(s string) (Cell, bool) {
 	s = strings.TrimSpace(s)
+	if mantissa, exponent, ok := strings.Cut(strings.ToLower(s), "e"); ok {
+		return n.scientific(mantissa, exponent, s)
+	}
 	signed, percent := strings.CutSuffix(s, "%")
 	unsigned := strings.TrimPrefix(signed, "-")
 	whole, fraction, pointed := strings.Cut(unsigned, n.point)
+	whole = strings.ReplaceAll(strings.ReplaceAll(whole, "\u00a0", n.group), "\u202f", n.group) // as in French
 	digits, format := whole, "0"
 	if groups := strings.Split(whole, n.group); len(groups) > 1 {
 		for i, group := range groups {
@@ -85,6 +92,15 @@ func (n notation) number(s string) (Cell, bool) {
 	}
 	value, err := strconv.ParseFloat(plain, 64)
 	return Cell{Value: value, Format: format, text: s}, err == nil
+}
+
+// scientific wants a sign on the exponent, as programs write it. 12E3 is more likely a code.
+func (n notation) scientific(mantissa, exponent, s string) (Cell, bool) {
+	if !strings.HasPrefix(exponent, "-") && !strings.HasPrefix(exponent, "+") || strings.Contains(mantissa, n.group) {
+		return Cell{}, false
+	}
+	value, err := strconv.ParseFloat(strings.Replace(mantissa, n.point, ".", 1)+"e"+exponent, 64)
+	return Cell{Value: value, text: s}, err == nil
 }
 
 // isID reports whether s is digits that would not survive as a number.

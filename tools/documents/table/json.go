@@ -23,6 +23,16 @@ func isJSON(start string) bool {
 	return strings.HasPrefix(start, "{")
 }
 
+// hasPreamble reports whether start is fenced as in Markdown, or is JSON after some comments.
+func hasPreamble(start string) bool {
+	for line := range strings.Lines(start) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "//") {
+			return strings.HasPrefix(line, "```") || isJSON(line)
+		}
+	}
+	return false
+}
+
 // A record is a JSON row. One from an array has no keys.
 type record struct {
 	keys  []string
@@ -146,10 +156,13 @@ func decodeFile(name string, use func(*json.Decoder) error) error {
 			return nil
 		}
 	}
-	if _, ok := errors.AsType[*json.SyntaxError](err); !ok && !errors.Is(err, io.ErrUnexpectedEOF) {
+	offset := d.InputOffset() // of the value that failed
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = max(offset, syntax.Offset)
+	} else if !errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
 	}
-	before, _ := io.ReadAll(io.NewSectionReader(f, 0, d.InputOffset())) // at worst, the line is wrong
+	before, _ := io.ReadAll(io.NewSectionReader(f, 0, offset)) // at worst, the line is wrong
 	return fmt.Errorf("is not valid JSON from line %d on: %w", bytes.Count(before, []byte("\n"))+1, err)
 }
 
@@ -174,19 +187,39 @@ func eachRecord(d *json.Decoder, yield func(record) error) error {
 	return nil
 }
 
-// members returns the values of a valid array or object in order, and the keys of an object.
+// members returns the values of a valid array or object, and the keys of an object
+// in their order, which a map would lose. A Decoder's tokens are far slower.
 func members(valid []byte) (keys []string, values []json.RawMessage) {
-	d := json.NewDecoder(bytes.NewReader(valid))
-	for _, _ = d.Token(); d.More(); {
-		if valid[0] == '{' {
-			key, _ := d.Token()
-			keys = append(keys, key.(string))
+	start, depth := 1, 0
+	for i := 1; i < len(valid); i++ {
+		switch c := valid[i]; {
+		case c == '"':
+			for i++; valid[i] != '"'; i++ {
+				if valid[i] == '\\' {
+					i++
+				}
+			}
+		case c == '{' || c == '[':
+			depth++
+		case depth > 0 && (c == '}' || c == ']'):
+			depth--
+		case depth == 0 && c == ':':
+			keys, start = append(keys, unquote(bytes.TrimSpace(valid[start:i]))), i+1
+		case depth == 0 && (c == ',' || i == len(valid)-1):
+			if value := bytes.TrimSpace(valid[start:i]); len(value) > 0 {
+				values, start = append(values, value), i+1
+			}
 		}
-		var value json.RawMessage
-		_ = d.Decode(&value)
-		values = append(values, value)
 	}
 	return keys, values
+}
+
+func unquote(valid []byte) (s string) {
+	if !bytes.Contains(valid, []byte(`\`)) {
+		return string(valid[1 : len(valid)-1])
+	}
+	_ = json.Unmarshal(valid, &s)
+	return s
 }
 
 // parseValue takes a valid value. A nested one becomes its JSON text.
@@ -198,11 +231,7 @@ func parseValue(value json.RawMessage) Cell {
 	case 't', 'f':
 		return Cell{Value: s == "true", text: s}
 	case '"':
-		if strings.Contains(s, `\`) {
-			_ = json.Unmarshal(value, &s)
-			return dateOrText(s)
-		}
-		return dateOrText(s[1 : len(s)-1])
+		return dateOrText(unquote(value))
 	case '{', '[':
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, value)

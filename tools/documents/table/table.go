@@ -1,5 +1,5 @@
 // Package table reads rows of typed cells from JSON, JSONL or CSV, as people save
-// them. It goes through the file more than once instead of holding it in memory.
+// them. It goes through the file more than once instead of holding rows in memory.
 // Its errors continue a sentence that starts with the file's name.
 package table
 
@@ -51,9 +51,12 @@ func Open(name string, columns []string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isJSON(start) {
+	switch {
+	case isJSON(start):
 		err = t.openJSON(name, columns)
-	} else {
+	case hasPreamble(start):
+		err = errors.New("starts with a code fence or a comment, which is no data; remove that")
+	default:
 		err = t.openCSV(name, start, columns)
 	}
 	if err != nil {
@@ -141,11 +144,17 @@ func (t *Table) arrange(rows source, columns []string) error {
 	return nil
 }
 
-// headerOf takes a row for a title if it has one cell and a later row has more.
+// headerOf takes rows for titles while they reach at most halfway across the table.
 func headerOf(top [][]string) int {
-	return max(0, slices.IndexFunc(top, func(row []string) bool {
-		return len(slices.DeleteFunc(slices.Clone(row), func(s string) bool { return s == "" })) > 1
-	}))
+	reach, furthest := make([]int, len(top)), 0
+	for i, row := range top {
+		for column, text := range row {
+			if text != "" {
+				reach[i], furthest = column+1, max(furthest, column+1)
+			}
+		}
+	}
+	return max(0, slices.IndexFunc(reach, func(n int) bool { return 2*n > furthest }))
 }
 
 // pick returns where each of columns is in header.

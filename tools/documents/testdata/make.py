@@ -47,7 +47,9 @@ def make_letter() -> None:
         # Its template's two lists of styles are most of the file; one is for Word 2010.
         with (
             zipfile.ZipFile(full) as source,
-            zipfile.ZipFile(HERE / "python-docx.docx", "w", zipfile.ZIP_DEFLATED) as out,
+            zipfile.ZipFile(
+                HERE / "python-docx.docx", "w", zipfile.ZIP_DEFLATED
+            ) as out,
         ):
             for name in source.namelist():
                 spare = name == "word/stylesWithEffects.xml"
