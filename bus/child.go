@@ -2,7 +2,6 @@ package bus
 
 import (
 	"cmp"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/store"
@@ -64,8 +63,21 @@ func (d *desk) await(l *line, task *store.Task, known int) error {
 	if open := len(l.children(task.ID)); open > 0 && open >= known {
 		task.State, task.Crashes = store.TaskWaitingChildren, 0
 		d.leave(task)
+		d.noteRest(l)
 	}
 	return d.tx.SaveTask(task)
+}
+
+// noteRest wakes the port of a conversation that may now wait only for a person, though it has no new message to say so.
+func (d *desk) noteRest(l *line) {
+	if l.first(waiting) != nil && !l.busy() {
+		d.owe(l.Chat, l.Thread)
+	}
+}
+
+// busy reports whether any task can go on without a person.
+func (l *line) busy() bool {
+	return l.first(func(t *store.Task) bool { return running(t) || queued(t) && (t.ParentID == 0 || l.hasRoom(t)) }) != nil
 }
 
 // handUp keeps the outcome of a child that is ending, as its reference number zero, and wakes its parent.
@@ -77,6 +89,7 @@ func (d *desk) handUp(l *line, child *store.Task) error {
 	d.announce(l, child, Event{Kind: ChildEnded, Text: child.Brief.Label, State: child.State})
 	parent := l.task(child.ParentID)
 	if parent.State != store.TaskWaitingChildren {
+		d.noteRest(l)
 		return nil
 	}
 	parent.State = store.TaskQueued
@@ -85,8 +98,26 @@ func (d *desk) handUp(l *line, child *store.Task) error {
 
 // abortChildren stops all that a task has started.
 func (d *desk) abortChildren(l *line, parent *store.Task) error {
-	for _, child := range slices.Backward(l.children(parent.ID)) { // last first, so that no held question is shown
+	if err := d.cancelPausesBelow(l, parent); err != nil {
+		return err
+	}
+	for _, child := range l.children(parent.ID) {
 		if err := d.abort(l, child, store.TaskCancelled, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cancelPausesBelow comes before any of those tasks ends, which would show the next held question only to cancel it.
+func (d *desk) cancelPausesBelow(l *line, parent *store.Task) error {
+	for _, child := range l.children(parent.ID) {
+		if waiting(child) {
+			if err := d.cancelPause(child); err != nil {
+				return err
+			}
+		}
+		if err := d.cancelPausesBelow(l, child); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/clawgate/clawgate/internal/text"
@@ -53,7 +52,7 @@ func (x Outbox) Collect(place Place) (owed []*Outbound, busy bool, err error) {
 		return nil, false, err
 	}
 	owed, err = s.ThreadOutbounds(conversation.ChatID, place.Thread)
-	return owed, slices.ContainsFunc(tasks, func(t *store.Task) bool { return queued(t) || running(t) }), err
+	return owed, (&line{tasks: tasks}).busy(), err
 }
 
 // Advance records that one more part has been sent as message id, and whether it

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -18,6 +19,9 @@ const (
 // pause sets a running task aside until a person answers.
 func (d *desk) pause(l *line, task *store.Task, p store.Pause) error {
 	p.TaskID, p.ConversationID, p.Requester, p.State = task.ID, l.ID, task.Requester, store.PauseHeld
+	if task.ParentID != 0 {
+		p.Prompt = d.say("**For %s**", text.Literal(text.Excerpt(task.Brief.Label, 60))) + "\n\n" + p.Prompt
+	}
 	if err := d.tx.AddPause(&p); err != nil {
 		return err
 	}
@@ -30,6 +34,7 @@ func (d *desk) pause(l *line, task *store.Task, p store.Pause) error {
 		return err
 	}
 	if p.Kind == store.PauseInput {
+		d.noteRest(l)
 		return d.showNextQuestion(l, task.Requester)
 	}
 	return d.show(l, task, &p)

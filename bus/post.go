@@ -50,8 +50,6 @@ func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
 			return nil
 		case store.OutboundNotice: // each of a batch's items would repeat it
 			return nil
-		case store.OutboundQuestion, store.OutboundApproval:
-			o.Text = d.say("**For %s**", text.Literal(text.Excerpt(task.Brief.Label, 60))) + "\n\n" + o.Text
 		}
 		task = l.root(task)
 	}
