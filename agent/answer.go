@@ -30,11 +30,8 @@ func (t *turn) conclude(change *bus.Change, answer store.Step, closing bool) {
 	case len(failures) == 0:
 		change.End = store.TaskCompleted
 		send(change, store.OutboundReply, answer.Text)
-	case marks.Repairs < marks.Contract.Attempts && !closing:
-		repair := "[Your answer was not sent, because these checks failed. Put that right, then answer again.]\n- " +
-			strings.Join(failures, "\n- ") + "\n" + marks.Contract.OnFail
-		detail := store.StepDetail{Marks: store.Marks{Repairs: 1}}
-		change.Steps = append(change.Steps, store.Step{Role: store.RoleUser, Text: t.Mask.Hide(strings.TrimSpace(repair)), Detail: detail})
+	case t.mayRepair(closing):
+		change.Steps = append(change.Steps, t.repair(failures...))
 	default:
 		notice := t.say("I could not finish this. These checks of my work failed:")
 		for _, failure := range failures {
@@ -42,4 +39,17 @@ func (t *turn) conclude(change *bus.Change, answer store.Step, closing bool) {
 		}
 		t.fail(change, closing, notice)
 	}
+}
+
+// mayRepair reports whether the turn has a contract that leaves it another try at an answer.
+func (t *turn) mayRepair(closing bool) bool {
+	marks := t.marks()
+	return mayHoldBack(marks) && marks.Contract != nil && marks.Repairs < marks.Contract.Attempts && !closing
+}
+
+// repair is the step that asks for that try.
+func (t *turn) repair(failures ...string) store.Step {
+	request := "[Your answer was not sent, because these checks failed. Put that right, then answer again.]\n- " +
+		strings.Join(failures, "\n- ") + "\n" + t.marks().Contract.OnFail
+	return store.Step{Role: store.RoleUser, Text: t.Mask.Hide(strings.TrimSpace(request)), Detail: store.StepDetail{Marks: store.Marks{Repairs: 1}}}
 }

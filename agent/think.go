@@ -78,6 +78,8 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 		change.Steps = append(change.Steps, store.Step{Role: store.RoleAssistant, Text: waitingNote})
 	case reply.Truncated:
 		t.fail(&change, closing, t.say("The model reached its output limit before it wrote an answer. Try asking for less at once."))
+	case t.mayRepair(closing):
+		change.Steps = append(change.Steps, store.Step{Role: store.RoleAssistant, Text: "[No answer.]"}, t.repair("the answer is empty"))
 	default:
 		t.fail(&change, closing, t.say("The model finished without writing an answer. Please ask again."))
 	}
