@@ -91,7 +91,7 @@ func (s settings) add(mapping *yaml.Node) (repeated *yaml.Node) {
 // quoteTemplates keeps YAML from taking a path such as {{artifactPath}} for a mapping.
 func quoteTemplates(front string) string {
 	return rewrite(front, func(key, value string) string {
-		if strings.HasSuffix(fold(key), "template") && strings.HasPrefix(value, "{{") {
+		if strings.HasSuffix(fold(key), "pathtemplate") && strings.HasPrefix(value, "{{") {
 			return "'" + strings.ReplaceAll(withoutComment(value), "'", "''") + "'"
 		}
 		return ""

@@ -88,6 +88,7 @@ func openZIP(content io.ReaderAt, size int64) (*zip.Reader, error) {
 		case f.Flags&1 != 0:
 			return nil, errors.New("the archive is encrypted")
 		}
+		f.Name = name
 	}
 	return archive, nil
 }

@@ -19,13 +19,15 @@ type screen struct {
 	debug bool
 	live  bool // standard output is a terminal, so replies are shown as they come
 	dim   bool
+	bar   bar
 
 	streamed strings.Builder // of the reply under way
 	open     *os.File        // where a line is unfinished, if anywhere
 }
 
 func newScreen(debug bool) *screen {
-	return &screen{debug: debug, live: isTerminal(os.Stdout), dim: isTerminal(os.Stderr) && os.Getenv("NO_COLOR") == ""}
+	terminal := isTerminal(os.Stderr)
+	return &screen{debug: debug, live: isTerminal(os.Stdout), dim: terminal && os.Getenv("NO_COLOR") == "", bar: bar{on: terminal}}
 }
 
 func (s *screen) event(e bus.Event) {
@@ -40,6 +42,8 @@ func (s *screen) event(e bus.Event) {
 		s.write(os.Stderr, e.Text)
 	case e.Kind == bus.ToolStarted && (s.live || s.debug):
 		s.aside("· " + e.Tool + " " + text.Excerpt(e.Text, 100))
+	case e.Kind == bus.Progressed && s.bar.on:
+		s.progress(*e.Progress)
 	case e.Kind == bus.ToolProgress && s.live:
 		s.aside("· " + e.Tool + " is still running")
 	case (e.Kind == bus.ToolResult || e.Kind == bus.ToolError) && s.debug:
@@ -67,11 +71,29 @@ func (s *screen) message(m control.Message) {
 		body = strings.TrimSpace(body + "\nFile: " + m.File)
 	case store.OutboundOutcome:
 		return // the person has just given it
+	case store.OutboundProgress:
+		if to = os.Stderr; s.bar.on {
+			return
+		}
 	case store.OutboundFailure, store.OutboundApproval:
 		to = os.Stderr
 	}
 	s.endLine()
 	fmt.Fprintln(to, text.Visible(body))
+}
+
+// progress redraws the bar, below whatever is new in a job's details.
+func (s *screen) progress(p store.Progress) {
+	for _, part := range [][2]string{{p.Detail, s.bar.last.Detail}, {p.News, s.bar.last.News}} {
+		if part[0] != part[1] && part[0] != "" {
+			s.bar.erase()
+			s.aside(markup.Render(part[0]).Plain)
+		}
+	}
+	if s.open != nil {
+		s.endLine()
+	}
+	s.bar.draw(p)
 }
 
 // aside prints a remark on a line of its own.
@@ -85,7 +107,7 @@ func (s *screen) write(to *os.File, piece string) {
 	if piece == "" {
 		return
 	}
-	if s.open != to {
+	if s.open != to || s.bar.line != "" {
 		s.endLine()
 	}
 	s.open = to
@@ -102,6 +124,7 @@ func (s *screen) write(to *os.File, piece string) {
 }
 
 func (s *screen) endLine() {
+	s.bar.leave()
 	if s.open != nil {
 		fmt.Fprintln(s.open)
 		s.open = nil
