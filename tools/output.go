@@ -16,8 +16,9 @@ const (
 	// MaxBody is how much of that a tool may fill, and still have room to say
 	// what it left out.
 	MaxBody = MaxResult - 500
-	// MaxWhole is about the most characters that are kept of a longer result.
-	MaxWhole = 1_000_000
+	// MaxWhole is about the most characters that are kept of a longer result. It
+	// holds a sheet of 100,000 rows, so that one search covers all of them.
+	MaxWhole = 8_000_000
 )
 
 // finish makes every text in r fit to store and to show.
