@@ -17,9 +17,11 @@ import (
 )
 
 // Extractor returns a function that gives all the text of the document which a path argument names, a
-// page or a sheet at a time. For a file that is not named as a document, it gives nil. cache is as for [Tools].
-func Extractor(cache string) func(ctx context.Context, env tools.Env, path string) ([]store.Passage, error) {
+// page or a sheet at a time. For a file that is not named as a document, it gives nil, and one of
+// over most characters is an error. cache is as for [Tools].
+func Extractor(cache string, most int) func(ctx context.Context, env tools.Env, path string) ([]store.Passage, error) {
 	w := newWorkshop(cache)
+	w.limits.Text = most
 	return func(ctx context.Context, env tools.Env, path string) (parts []store.Passage, _ error) {
 		if !slices.Contains(strings.Fields(".pdf .docx .docm .doc .rtf .xlsx .xlsm .xls"), strings.ToLower(filepath.Ext(path))) {
 			return nil, nil

@@ -35,7 +35,7 @@ func TestWrittenSheetIsTypedAndReadable(t *testing.T) {
 	b.Gives("write_excel", args{"path": "out/季报.xlsx", "sheet": "销售", "rows": [][]any{
 		{"编号", "数量", "日期", "备注"},
 		{"007", 12.5, "2026-03-01", "=1+1"},
-		{123456789012345678, 13800138000, true, strings.Repeat("茶", 20)},
+		{int64(123456789012345678), int64(13800138000), true, strings.Repeat("茶", 20)},
 		{nil, 0, "@SUM(A1)", "a\x1b"},
 	}}, `Wrote 4 rows of 4 columns, with the header, to sheet "销售" of out/季报.xlsx.`)
 	b.cells(args{"path": "out/季报.xlsx"}, "1|编号|数量|日期|备注", "2|007|12.5|2026-03-01|=1+1",
@@ -96,6 +96,20 @@ func TestOtherSheetsAreKept(t *testing.T) {
 	b.Write("notes.xlsx", "not a workbook")
 	b.Fails("write_excel", args{"path": "notes.xlsx", "rows": [][]int{{1}}}, "choose another path")
 	b.Holds("notes.xlsx", "not a workbook")
+}
+
+func TestReplacedSheetKeepsNothingOfTheOld(t *testing.T) {
+	b := newBench(t)
+	b.repack("openpyxl.xlsx", "a.xlsx", map[string]string{"xl/calcChain.xml": `<calcChain xmlns="` +
+		excelize.NameSpaceSpreadSheet.Value + `"><c r="D6" i="1"/><c r="B2" i="3"/></calcChain>`})
+	b.Text("write_excel", args{"path": "a.xlsx", "sheet": "Sales", "rows": [][]int{{1, 2}}})
+	b.cells(args{"path": "a.xlsx"}, "1|1|2")
+	if chain := b.workbook("a.xlsx").CalcChain.C; len(chain) > 0 {
+		t.Errorf("the chain of calculation holds %v", chain)
+	}
+	if b.part("a.xlsx", "xl/worksheets/sheet2.xml") != b.part("openpyxl.xlsx", "xl/worksheets/sheet2.xml") {
+		t.Error("another sheet has changed")
+	}
 }
 
 func TestSourceIsDecodedOrRefused(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/clawgate/clawgate/tools/documents/office"
 	"github.com/clawgate/clawgate/tools/documents/table"
 )
 
@@ -67,17 +68,14 @@ func makeRoom(f *excelize.File, name, sheet string) (Written, error) {
 		_, err := f.NewSheet(sheet)
 		return Written{sheet, []string{"The sheet is new, and the others are kept."}}, err
 	}
-	sheet = book.sheets[old].name
+	if sheet = book.sheets[old].name; !book.sheets[old].hasCells {
+		return Written{}, fmt.Errorf("has a chart or macro as its sheet %q; choose another name", sheet)
+	}
 	stale, err := book.mayDependOn(old)
 	if err != nil {
 		return Written{}, err
 	}
-	// Writing over the old sheet would leave its merges, filters and rules on the new rows.
-	const draft = "\u2063draft"
-	active := f.GetActiveSheetIndex()
-	_, err = f.NewSheet(draft)
-	err = errors.Join(err, f.MoveSheet(draft, sheet), f.DeleteSheet(sheet), f.SetSheetName(draft, sheet))
-	f.SetActiveSheet(active)
+	err = empty(f, book.sheets[old])
 	written := Written{sheet, []string{"It replaces the sheet of that name."}}
 	if len(book.sheets) > 1 {
 		written.Remarks = append(written.Remarks, "The other sheets are kept.")
@@ -86,6 +84,24 @@ func makeRoom(f *excelize.File, name, sheet string) (Written, error) {
 		err = errors.Join(err, f.UpdateLinkedValue()) // drops the saved results, so that they are calculated anew
 	}
 	return written, err
+}
+
+// empty strips a sheet of its cells, and of the merges, rules and print area that
+// would not fit new ones. Deleting it and moving a new one to its place would load
+// every sheet whole, and excelize's MoveSheet panics on some sound workbooks.
+func empty(f *excelize.File, s sheet) (err error) {
+	part := strings.TrimPrefix(s.part, "/")
+	f.Pkg.Store(part, []byte(`<worksheet xmlns="`+excelize.NameSpaceSpreadSheet.Value+`"><sheetData/></worksheet>`))
+	f.Pkg.Delete(office.RelationsOf(part))
+	for _, name := range f.GetDefinedName() {
+		if name.Scope == s.name && strings.HasPrefix(name.Name, "_xlnm.") {
+			err = errors.Join(err, f.DeleteDefinedName(&name))
+		}
+	}
+	// Excel takes a chain of calculation that names a vanished formula for damage, and
+	// rebuilds a missing one. Clearing any formula has excelize remove an empty chain.
+	f.CalcChain.C = nil
+	return errors.Join(err, f.SetCellFormula(s.name, "A1", ""))
 }
 
 // mayDependOn reports whether the saved results on other sheets may come from one,

@@ -86,10 +86,15 @@ type Relation struct{ ID, Kind, Target string }
 // Relations are those of one part.
 type Relations []Relation
 
+// RelationsOf names the part that lists another's relations.
+func RelationsOf(part string) string {
+	dir, name := path.Split(part)
+	return dir + "_rels/" + name + ".rels"
+}
+
 // Relations returns those of a part, or of the whole package for an empty name.
 func (p *Package) Relations(part string) (Relations, error) {
-	dir, name := path.Split(part)
-	list := dir + "_rels/" + name + ".rels"
+	list := RelationsOf(part)
 	if !p.Has(list) {
 		return nil, nil
 	}
@@ -98,7 +103,7 @@ func (p *Package) Relations(part string) (Relations, error) {
 	for r := range tree.All("Relationship") {
 		target := r.Attr("Target")
 		if r.Attr("TargetMode") != "External" && !path.IsAbs(target) {
-			target = path.Join(dir, target)
+			target = path.Join(path.Dir(part), target)
 		}
 		relations = append(relations, Relation{r.Attr("Id"), path.Base(r.Attr("Type")), target})
 	}

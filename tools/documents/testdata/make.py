@@ -98,7 +98,7 @@ def main() -> None:
         for name in "contract.fodt", "paper.tex", "openpyxl.xlsx":
             shutil.copy(HERE / name, work)
         contract, sales = work / "contract.fodt", work / "openpyxl.xlsx"
-        for extension in "docx", "doc", "rtf", "pdf":
+        for extension in "docx", "doc", "pdf":
             convert(contract, extension, f"libreoffice.{extension}")
         for extension in "xlsx", "xls":
             convert(sales, extension, f"libreoffice.{extension}")
