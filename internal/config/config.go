@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawgate/clawgate/tools/web"
+
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/agent/skills"
 	"github.com/clawgate/clawgate/agent/voice"
@@ -41,6 +43,7 @@ type Config struct {
 	Messages Messages              `json:"messages,omitzero"`
 	Commands shell.Config          `json:"commands,omitzero"`
 	Skills   skills.Config         `json:"skills,omitzero"`
+	Web      web.Config            `json:"web,omitzero"`
 	Limits   Limits                `json:"limits,omitzero"`
 	// Language is that of the gateway's own words in chats.
 	Language locale.Language `json:"language,omitempty"`
@@ -136,6 +139,12 @@ func (c Config) validate() error {
 	}
 	if err := c.Skills.Validate(); err != nil {
 		return fmt.Errorf("skills.%w", err)
+	}
+	if err := c.Web.Validate(); err != nil {
+		return fmt.Errorf("web.%w", err)
+	}
+	if err := c.Commands.Validate(); err != nil {
+		return fmt.Errorf("commands.%w", err)
 	}
 	if err := c.Channels.validate(); err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawgate/clawgate/tools/web"
+
 	"github.com/clawgate/clawgate/tools/documents"
 	"github.com/clawgate/clawgate/tools/mcp"
 
@@ -26,7 +28,7 @@ import (
 )
 
 // Roles are those in which a gateway starts copies of its program.
-var Roles = []self.Role{shell.Role, documents.Role}
+var Roles = []self.Role{shell.Role, documents.Role, web.Role}
 
 func (g *Gateway) newAgent(spool string, log *slog.Logger) (_ *agent.Agent, err error) {
 	c, mask := g.config, g.mask
@@ -78,7 +80,11 @@ func (g *Gateway) newAgent(spool string, log *slog.Logger) (_ *agent.Agent, err 
 }
 
 func (g *Gateway) addTools(a *agent.Config, log *slog.Logger) error {
-	own := slices.Concat(files.Tools(), documents.Tools(filepath.Join(g.dir, "cache")), dialog.Tools())
+	webTools, err := web.Tools(g.config.Web)
+	if err != nil {
+		return fmt.Errorf("web.%w", err)
+	}
+	own := slices.Concat(files.Tools(), documents.Tools(filepath.Join(g.dir, "cache")), webTools, dialog.Tools())
 	own = append(own, shell.Tool(g.config.Commands, g.dir))
 	if g.mcp = mcp.New(g.config.MCP, log); len(g.config.MCP) > 0 {
 		a.Foreign, own = g.mcp, append(own, g.mcp.Tool())
