@@ -244,7 +244,11 @@ func TestNearestVectorIsFoundOnlyInItsSpace(t *testing.T) {
 			}
 		}
 	}
-	if same, other := embedAll(t, s, scope, Space{Model: "a"}, vectorOf), embedAll(t, s, scope, Space{"b", 100}, vectorOf); same != 0 || other != len(vectors) {
+	remember(t, s, scope, "queued")
+	if got := search(t, s, scope, Query{Words: "599 queued, and much else that nobody has saved", Model: "a", Vector: vectors["0"]}); !slices.Contains(got[:5], "599") || !slices.Contains(got[:3], "queued") {
+		t.Errorf("a number, or a text that has no vector yet, is missing from the first of %q", got)
+	}
+	if same, other := embedAll(t, s, scope, Space{"a", 100}, vectorOf), embedAll(t, s, scope, Space{"b", 100}, vectorOf); same != 1 || other != len(vectors)+1 {
 		t.Errorf("%d were embedded again for the same model, and %d for another", same, other)
 	}
 }

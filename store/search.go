@@ -28,7 +28,7 @@ type Query struct {
 	Collection Collection
 	// Words are plain text: nothing in them has a special meaning.
 	Words string
-	// Vector is of unit length, and from Model.
+	// Vector is from Model. Only its direction counts.
 	Model  string
 	Vector []float32
 	Limit  int
@@ -102,8 +102,8 @@ func resolve(ranked *ranking, texts []candidate, c Collection) (resolved []candi
 	return resolved
 }
 
-// fuse merges two rankings by reciprocal rank. Of byWords, so many count in
-// full, and so does a text that has no vector to speak for it.
+// fuse merges two rankings by reciprocal rank. Of byWords, so many are strong.
+// A text that has no vector yet is given the benefit of the doubt.
 func fuse(byVector, byWords []candidate, strong int) []candidate {
 	reciprocal := func(index int) float64 { return 1 / float64(fusionK+index+1) }
 	fused, scores := slices.Clone(byVector), map[textID]float64{}
@@ -114,9 +114,12 @@ func fuse(byVector, byWords []candidate, strong int) []candidate {
 		if scores[t.ID] == 0 {
 			fused = append(fused, t)
 		}
-		if i < strong || !t.Embedded {
+		switch {
+		case i < strong && !t.Embedded:
+			scores[t.ID] = 2 * reciprocal(i)
+		case i < strong || !t.Embedded:
 			scores[t.ID] += reciprocal(i)
-		} else {
+		default:
 			scores[t.ID] = max(scores[t.ID], reciprocal(weakFrom+i))
 		}
 	}
@@ -132,8 +135,10 @@ func (r Reader) byWords(shelves []shelf, words string) (_ *ranking, strong int, 
 	}
 	found, err := rows[postingRow](r, `SELECT term, list FROM postings WHERE shelf_id `+among+` AND term `+among,
 		idsOf(shelves), list(slices.Collect(maps.Keys(lists))))
+	const usualPosting = 8 // bytes
+	postings := 0
 	for _, row := range found {
-		lists[row.Term] = append(lists[row.Term], row.List)
+		lists[row.Term], postings = append(lists[row.Term], row.List), postings+len(row.List)/usualPosting
 	}
 	texts, length := 0, 0
 	for _, s := range shelves {
@@ -141,7 +146,7 @@ func (r Reader) byWords(shelves []shelf, words string) (_ *ranking, strong int, 
 	}
 	usualLength := float32(max(length, 1)) / float32(max(texts, 1))
 
-	scores := map[textID]float32{}
+	scores := make(map[textID]float32, min(postings, texts))
 	var matches []scored
 	weight, bar := float32(0), float32(math.MaxFloat32)
 	for _, t := range wanted {

@@ -101,13 +101,23 @@ func quantized(vector []float32) (bytes []byte) {
 	return bytes
 }
 
-// signTables returns, for each byte of a sketch, what each of its values adds to the product with a vector.
-func signTables(vector []float32) [][1 << signsPerByte]float32 {
-	tables := make([][1 << signsPerByte]float32, (len(vector)+signsPerByte-1)/signsPerByte)
-	for i, x := range vector {
+// signTables hold, for each byte of a sketch, what each of its values adds to the product with one vector.
+type signTables [][1 << signsPerByte]int16
+
+func (tables signTables) product(sketch []byte) float32 {
+	sum := 0
+	for i, signs := range sketch[:len(tables)] {
+		sum += int(tables[i][signs&(1<<signsPerByte-1)])
+	}
+	return float32(sum)
+}
+
+func tablesFor(vector []float32) signTables {
+	tables := make(signTables, (len(vector)+signsPerByte-1)/signsPerByte)
+	for i, x := range quantized(vector) {
 		table, bit := &tables[i/signsPerByte], 1<<(i%signsPerByte)
 		for lower := range bit {
-			table[bit|lower] = table[lower] + x
+			table[bit|lower] = table[lower] + int16(int8(x))
 		}
 	}
 	return tables
@@ -120,22 +130,20 @@ func (r Reader) byVector(shelves []shelf, model string, vector []float32) (*rank
 	if len(shelves) == 0 || vector == nil {
 		return ranked, nil
 	}
-	promising, tables := ranking{most: rescored}, signTables(vector)
+	promising, tables := ranking{most: rescored}, tablesFor(vector)
 	for _, s := range shelves {
-		// The join with shelves keeps out the sketches of a rebuild that has begun since s was read.
-		joined, err := rows[postingRow](r, `SELECT CAST(string_agg(sketch, '') AS BLOB) AS list FROM texts
-			WHERE shelf_id = (SELECT id FROM shelves WHERE id = ? AND model = ? AND dimensions = ?)`, s.ID, model, len(vector))
+		// The subquery keeps out the sketches of a rebuild that has begun since s was read.
+		blocks, err := rows[postingRow](r, `SELECT CAST(string_agg(sketch, '') AS BLOB) AS list FROM texts
+			WHERE shelf_id = (SELECT id FROM shelves WHERE id = ? AND model = ? AND dimensions = ?) GROUP BY block`, s.ID, model, len(vector))
 		if err != nil {
 			return nil, err
 		}
-		for rest := joined[0].List; len(rest) > 0; rest = rest[len(tables):] {
-			id, size := binary.Uvarint(rest)
-			rest = rest[size:]
-			var product float32
-			for i, signs := range rest[:len(tables)] {
-				product += tables[i][signs&(1<<signsPerByte-1)]
+		for _, block := range blocks {
+			for rest := block.List; len(rest) > 0; rest = rest[len(tables):] {
+				id, size := binary.Uvarint(rest)
+				rest = rest[size:]
+				promising.offer(textID(id), tables.product(rest))
 			}
-			promising.offer(textID(id), product)
 		}
 	}
 	whole, err := rows[struct {

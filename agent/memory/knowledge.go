@@ -18,8 +18,8 @@ import (
 
 const (
 	knowledgeHits = 5
-	// maxDocument, in characters, bounds how long one file's commit keeps others waiting.
-	maxDocument = tools.MaxWhole
+	// MaxDocument, in characters, bounds how long one file's commit keeps others waiting.
+	MaxDocument = 1_000_000
 )
 
 //go:embed knowledge.md
@@ -109,12 +109,12 @@ func nameOf(env tools.Env, file string) string {
 // read returns a file's passages.
 func (m *Memory) read(ctx context.Context, env tools.Env, file, encoding string) ([]store.Passage, error) {
 	shown := files.Display(env, file)
-	tooLong := fmt.Errorf("%s has over %d characters; split it, and add each part", shown, maxDocument)
+	tooLong := fmt.Errorf("%s has over %d characters; split it, and add each part", shown, MaxDocument)
 	parts, err := m.config.Extract(ctx, env, file)
 	if parts == nil && err == nil {
 		var whole strings.Builder
 		err = files.Read(ctx, env, file, func(content io.Reader, size int64) error {
-			if size > maxDocument*utf8.UTFMax {
+			if size > MaxDocument*utf8.UTFMax {
 				return tooLong
 			}
 			return files.CopyText(&whole, content, encoding, shown)
@@ -127,7 +127,7 @@ func (m *Memory) read(ctx context.Context, env tools.Env, file, encoding string)
 	var passages []store.Passage
 	length := 0
 	for _, part := range parts {
-		if length += utf8.RuneCountInString(part.Body); length > maxDocument {
+		if length += utf8.RuneCountInString(part.Body); length > MaxDocument {
 			return nil, tooLong
 		}
 		passages = append(passages, split(store.Passage{Place: m.clean(part.Place), Body: m.clean(part.Body)})...)

@@ -16,7 +16,7 @@ func onlyEmbeds(name string) bool { return strings.HasPrefix(name, memory.Defaul
 func (g *Gateway) addMemory(a *agent.Config, log *slog.Logger) error {
 	m := memory.New(g.store, memory.Config{
 		Models: g.config.Models, Agents: a.Agents, Language: a.Language, Mask: a.Mask,
-		Extract: documents.Extractor(filepath.Join(g.dir, "cache")),
+		Extract: documents.Extractor(filepath.Join(g.dir, "cache"), memory.MaxDocument),
 	}, log)
 	a.Features = append(a.Features, m.Feature())
 	return nil

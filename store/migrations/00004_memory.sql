@@ -47,7 +47,8 @@ CREATE TABLE texts (
     vector   BLOB
 );
 CREATE INDEX texts_of ON texts (entry_id);
-CREATE INDEX texts_sketches ON texts (shelf_id, sketch);
+CREATE INDEX texts_sketches ON texts (shelf_id, block, sketch);
+CREATE INDEX texts_unembedded ON texts (shelf_id) WHERE sketch IS NULL;
 
 CREATE TABLE postings (
     shelf_id INTEGER NOT NULL REFERENCES shelves,
