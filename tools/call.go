@@ -127,5 +127,5 @@ func (c *Call) handle(ctx context.Context) (result Result, err error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	return c.Tool.handle(ctx, c.env, c.args)
+	return c.exclusively(ctx, func() (Result, error) { return c.Tool.handle(ctx, c.env, c.args) })
 }
