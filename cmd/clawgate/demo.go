@@ -18,9 +18,18 @@ func demoCommand() *cobra.Command {
 		Args:  cobra.NoArgs, // which cobra checks only for a command that runs
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(&cobra.Command{
-		Use:   "tour",
-		Short: "Show a question, an approval, a kill and the resumed answer",
+	cmd.AddCommand(
+		performance("tour", "Show a question, an approval, a kill and the resumed answer", demo.Tour),
+		performance("agent-basic", "Show an agent being defined in a chat, and at work with its own tools and files", demo.AgentBasic),
+		performance("agent-multi", "Show a team of agents that is killed half way, and finishes", demo.AgentMulti),
+	)
+	return cmd
+}
+
+func performance(name, short string, perform demo.Demo) *cobra.Command {
+	return &cobra.Command{
+		Use:   name,
+		Short: short,
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			binary, err := os.Executable()
@@ -29,11 +38,10 @@ func demoCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			if err = demo.Tour(ctx, binary, os.Stdout); err != nil && ctx.Err() != nil {
-				return errors.New("the tour was interrupted")
+			if err = perform(ctx, binary, os.Stdout); err != nil && ctx.Err() != nil {
+				return errors.New("the demo was interrupted")
 			}
 			return err
 		},
-	})
-	return cmd
+	}
 }
