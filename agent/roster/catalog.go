@@ -41,6 +41,9 @@ func (a *catalogArgs) Normalize() error {
 	if a.Action == create && a.AvailableTo == nil {
 		a.AvailableTo = list{here}
 	}
+	if a.Action == create && a.AllowedTools == nil { // for the approver to see
+		a.AllowedTools = list{"*"}
+	}
 	switch changes := len(a.values()) > 0; {
 	case !slices.Contains([]string{"list", "get", create, update, disable, activate, remove}, a.Action):
 		return errors.New("action must be list, get, create, update, disable, activate or delete")

@@ -81,7 +81,7 @@ func (r *Roster) set(a *store.Agent, field, value string, from store.Chat) (err 
 	case fieldAuxiliary:
 		a.Auxiliary, err = oneOf(value, r.config.Models...)
 	case fieldEmbedding:
-		a.Embedding, err = oneOf(value, r.config.Models...)
+		a.Embedding, err = oneOf(value, r.config.Embedders...)
 	case fieldOffersAll:
 		a.OffersAll, err = flag(value)
 	case fieldRecall:

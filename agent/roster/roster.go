@@ -23,7 +23,8 @@ import (
 
 // Config says what the fields of an agent may name.
 type Config struct {
-	Models, Channels []string
+	// Models can chat, and Embedders are all that may make embeddings.
+	Models, Embedders, Channels []string
 	// HasTool reports whether an entry of a list of tools means any of the gateway's own.
 	HasTool  func(entry string) bool
 	Policies policy.Folder

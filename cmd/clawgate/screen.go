@@ -44,6 +44,10 @@ func (s *screen) event(e bus.Event) {
 		s.aside("· " + e.Tool + " " + text.Excerpt(e.Text, 100))
 	case e.Kind == bus.Progressed && s.bar.on:
 		s.progress(*e.Progress)
+	case e.Kind == bus.ChildStarted && s.debug: // a batch has hundreds, which the bar sums up
+		s.aside("· " + e.Text + ": started")
+	case e.Kind == bus.ChildEnded && s.debug:
+		s.aside("· " + e.Text + ": " + string(e.State))
 	case e.Kind == bus.ToolProgress && s.live:
 		s.aside("· " + e.Tool + " is still running")
 	case (e.Kind == bus.ToolResult || e.Kind == bus.ToolError) && s.debug:

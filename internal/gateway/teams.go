@@ -11,8 +11,9 @@ import (
 )
 
 func (g *Gateway) addTeams(a *agent.Config, _ *slog.Logger) error {
+	models := slices.Sorted(maps.Keys(g.config.Models))
 	config := roster.Config{
-		Models: slices.Sorted(maps.Keys(g.config.Models)), Policies: a.Policies, Roots: a.Roots, Language: a.Language,
+		Models: slices.DeleteFunc(slices.Clone(models), onlyEmbeds), Embedders: models, Policies: a.Policies, Roots: a.Roots, Language: a.Language,
 		HasTool: func(entry string) bool { return g.agent.HasTool(entry) }, // which is built later
 	}
 	for _, on := range g.config.Channels.On() {
