@@ -97,7 +97,7 @@ func (t *team) collaborateTool() *tools.Tool {
 		label := t.say("Chain")
 		switch a.Mode {
 		case together:
-			s.Parts, label = append(cast, part{Agent: writer, Label: t.say("Merging")}), t.say("Team")
+			s.Parts, label = append(s.Parts, part{Agent: writer, Label: t.say("Merging")}), t.say("Team")
 		case debate:
 			s.Parts, label = nil, t.say("Debate")
 			for turn := range 2 * a.MaxRounds {
