@@ -12,18 +12,15 @@ import (
 
 func scopeOf(person PersonID) Scope { return ConsoleScope("main", PersonHolder(person), person) }
 
-func remember(t testing.TB, s *Store, scope Scope, contents ...string) (ids []EntryID) {
+func remember(t testing.TB, s *Store, scope Scope, contents ...string) {
 	write(t, s, func(tx *Tx) error {
 		for _, content := range contents {
-			e := &Entry{Type: Fact, Content: content}
-			if err := tx.AddEntry(scope, e); err != nil {
+			if err := tx.AddEntry(scope, &Entry{Type: Fact, Content: content}); err != nil {
 				return err
 			}
-			ids = append(ids, e.ID)
 		}
 		return nil
 	})
-	return ids
 }
 
 func search(t testing.TB, s *Store, scope Scope, q Query) (contents []string) {

@@ -84,10 +84,11 @@ func describe(e *store.Entry) string {
 	if len(e.Tags) > 0 {
 		line += fmt.Sprintf(" tags %q", e.Tags)
 	}
+	parts := []string{line}
 	for _, r := range e.Relations {
-		line += fmt.Sprintf(" [%q: %q]", r.Entity, r.Role)
+		parts = append(parts, fmt.Sprintf("[%q: %q]", r.Entity, r.Role))
 	}
-	return line
+	return strings.Join(parts, " ")
 }
 
 func lines[T any](items []T, line func(T) string) string {

@@ -18,7 +18,7 @@ import (
 
 const (
 	knowledgeHits = 5
-	// MaxDocument, in characters, bounds how long one file's commit keeps others waiting.
+	// MaxDocument is the most characters of a file. It bounds how long one file's commit keeps others waiting.
 	MaxDocument = 1_000_000
 )
 

@@ -45,7 +45,7 @@ func (m *Memory) review(ctx context.Context, job agent.Job) error {
 	}
 	c := compare(entry, hits)
 	v, spent := m.judge(ctx, job, c)
-	if change.Usage = append(usage, spent...); ctx.Err() != nil { // shutting down: the next run asks again
+	if change.Usage = slices.Concat(usage, spent); ctx.Err() != nil { // shutting down: the next run asks again
 		return job.Commit(bus.Change{Usage: change.Usage})
 	}
 	change.Also = func(tx *store.Tx, change *bus.Change) error {

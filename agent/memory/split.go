@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/clawgate/clawgate/store"
@@ -27,7 +28,7 @@ func split(part store.Passage) (passages []store.Passage) {
 		if trimmed == "" {
 			return passages
 		}
-		line += strings.Count(rest[:strings.Index(rest, trimmed[:1])], "\n")
+		line += strings.Count(rest[:len(rest)-len(strings.TrimLeftFunc(rest, unicode.IsSpace))], "\n")
 		end, next := cut(trimmed)
 		passages = append(passages, store.Passage{Place: cmp.Or(part.Place, fmt.Sprint("line ", line)), Body: strings.TrimSpace(trimmed[:end])})
 		line, rest = line+strings.Count(trimmed[:next], "\n"), trimmed[next:]

@@ -242,6 +242,21 @@ func TestNoMemoryOrPassageCrossesItsScope(t *testing.T) {
 	})
 }
 
+func TestLinkedAccountsShareMemoryAndEachKeepsItsOwn(t *testing.T) {
+	mindStory(t, func(m *mind) {
+		m.remember(m.bob, "Answer in French", "type", "rule")
+		m.lacks(m.system(m.cyd), "French")
+		m.link(m.bob, m.cyd)
+		m.has(m.system(m.cyd), "French")
+		m.auxiliary.Script(model.Replies(verdict("replace", 1)))
+		m.remember(m.cyd, "Answer in Dutch", "type", "rule")
+		m.has(m.system(m.bob), "French", "Dutch")
+		m.cyd.says("/unlink")
+		m.lacks(m.system(m.bob), "Dutch")
+		m.equal("entries", [][]string{m.kept(m.bob), m.kept(m.cyd)}, "[[Answer in French] [Answer in Dutch]]")
+	})
+}
+
 func TestMemoryWorksByKeywordsAlone(t *testing.T) {
 	story(t, func(w *world) {
 		m := &mind{world: w}
@@ -464,7 +479,7 @@ func TestKnowledgeTakesFilesAndReplacesThem(t *testing.T) {
 		m.equal("passages", strings.TrimSpace(knowledge(m.bob, "search", "query", "年假")), "[#2 \"手册.txt\", line 1]\n年假12")
 		m.lacks(m.search(m.bob, "年假"), "年假12")
 
-		for content, why := range map[string]string{"\xc4\xea\xbc\xd9": "encoding", " \n": "no text", strings.Repeat("x ", 500_001): "over 1000000"} {
+		for content, why := range map[string]string{"\xc4\xea\xbc\xd9": "encoding", "\n": "no text", strings.Repeat("x ", 500_001): "over 1000000"} {
 			m.writeFile(m.bob.file("手册.txt"), content)
 			m.has(knowledge(m.bob, "add", "path", "手册.txt"), "Error", why)
 		}
