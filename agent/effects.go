@@ -35,7 +35,7 @@ func (t *turn) effects(call *tools.Call, result tools.Result, open []store.Call)
 	if result.Await {
 		return change
 	}
-	change.Context = store.Context{HasRefs: result.Whole != "", Private: call.ReadsPrivate()}
+	change.Context = store.Context{HasRefs: result.Whole != "", Private: result.Private || call.ReadsPrivate()}
 	if call.Reach == tools.Web && !result.Failed {
 		change.Citations = citationsIn(cmp.Or(result.Whole, result.Text))
 	}

@@ -36,8 +36,28 @@ func nameOf(choice policy.Choice) policy.Name {
 	return choice.Name
 }
 
+// choice returns the policy for the turn's next call. A job has the one that its creator confirmed for
+// it, while they are an admin. Otherwise it has that of its chat as it is now, but no more than workspace.
+func (t *turn) choice() policy.Choice {
+	c := t.Conversation
+	switch {
+	case c.JobID == 0:
+		return t.policyOf(&c, t.ByAdmin())
+	case c.Policy != "" && t.ByAdmin() && c.Chat.Direct:
+		return policy.Choice{Name: policy.Name(c.Policy), Trusted: true}
+	}
+	current, _ := t.history.store.CurrentConversation(c.Chat.Channel, c.Chat.Address, c.Thread)
+	if current == nil { // if in doubt, ask
+		current = &store.Conversation{Cautious: true}
+	}
+	c.Policy, c.Cautious = current.Policy, current.Cautious
+	choice := t.policyOf(&c, false)
+	choice.Unattended = true
+	return choice
+}
+
 func (t *turn) decide(call *tools.Call) policy.Decision {
-	choice := t.policyOf(&t.Conversation, t.ByAdmin())
+	choice := t.choice()
 	decision, err := t.Policies.Decide(choice, call)
 	if err != nil {
 		t.log.Warn("call denied: its policy cannot be used", "policy", choice.Name, "tool", call.Tool.Name, "err", err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/bus/timetable"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools/profile"
@@ -28,7 +29,7 @@ const (
 // are stored as sent, so that the rest of the prompt stays the same for providers to cache.
 func (t *turn) readMessages(ctx context.Context, change bus.Change) bus.Change {
 	read := func(task store.Task, preamble string) {
-		if change.Steps = append(change.Steps, t.readTask(ctx, task, preamble)); !t.isChild() {
+		if change.Steps = append(change.Steps, t.readTask(ctx, task, preamble)); !t.isChild() && t.Conversation.JobID == 0 { // or else the model wrote it
 			change = heard(change, task.Input)
 		}
 	}
@@ -50,9 +51,17 @@ func heard(change bus.Change, m store.Message) bus.Change {
 	return change
 }
 
+// clock writes a time in the chat's zone.
+func (t *turn) clock(at time.Time) string {
+	return at.In(timetable.Zone(t.Conversation.Chat.Zone)).Format(clockFormat)
+}
+
 func (t *turn) preamble() string {
 	var preamble strings.Builder
-	fmt.Fprintf(&preamble, "[%s, cwd %s]\n", time.Now().Format(clockFormat), cmp.Or(t.movedTo(), t.workspace()))
+	fmt.Fprintf(&preamble, "[%s, cwd %s]\n", t.clock(time.Now()), cmp.Or(t.movedTo(), t.workspace()))
+	if t.Conversation.JobID != 0 && !t.isChild() {
+		preamble.WriteString("[A scheduled job is due. Do what follows now; your answer is sent to the chat, where nobody may be watching]\n")
+	}
 	others := slices.DeleteFunc(slices.Clone(t.Waiting), func(other store.Task) bool { return t.isChild() || other.ParentID != 0 })
 	if older := len(others) - pausedShown; older > 0 {
 		fmt.Fprintf(&preamble, "[%d older requests are paused]\n", older)
@@ -85,7 +94,7 @@ func (t *turn) recalled(ctx context.Context, change *bus.Change) (all string) {
 func (t *turn) readTask(ctx context.Context, task store.Task, preamble string) store.Step {
 	m := task.Input
 	if !m.SentAt.IsZero() && time.Since(m.SentAt) > lateAfter {
-		preamble += "[Sent " + m.SentAt.Local().Format(clockFormat) + "]\n"
+		preamble += "[Sent " + t.clock(m.SentAt) + "]\n"
 	}
 	if q := m.Quote; q != nil && q.Text != "" {
 		author := "you"

@@ -31,7 +31,7 @@ var recapPrompt string
 
 // uncovered returns how far a conversation's recaps must reach, or zero if they do or it is closed.
 func uncovered(c store.Conversation) int {
-	if target := max(c.FoldedTo, c.HistoryFrom); target > c.Recapped && c.ClosedAt == 0 {
+	if target := max(c.FoldedTo, c.HistoryFrom); target > c.Recapped && c.Continues() {
 		return target
 	}
 	return 0
@@ -97,7 +97,7 @@ func (t *turn) recapUpTo(ctx context.Context, id store.ConversationID, target in
 // refuses, and what it is to summarise within so many tokens. That is empty if nothing is left to do.
 func (t *turn) nextRecord(id store.ConversationID, target, room int) (next store.Recap, record string, _ error) {
 	c, err := t.history.store.Conversation(id)
-	if err != nil || c.ClosedAt != 0 {
+	if err != nil || !c.Continues() {
 		return next, "", err
 	}
 	recaps, err := t.history.store.Recaps(id)

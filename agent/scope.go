@@ -65,7 +65,7 @@ func (t *turn) permit(path string, write bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	choice := t.policyOf(&t.Conversation, t.ByAdmin())
+	choice := t.choice()
 	if choice.Cautious = false; choice.Name == policy.Manual {
 		choice.Name = policy.Workspace
 	}

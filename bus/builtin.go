@@ -55,34 +55,41 @@ func whoami(call *Invocation) (string, error) {
 	return strings.Join(lines, "\n"), err
 }
 
-// openTasks returns the open tasks that the sender may stop, and whether there are others.
-func (call *Invocation) openTasks() (theirs []*store.Task, others bool, err error) {
-	if err := call.desk.readAllTasks(call.line); err != nil {
-		return nil, false, err
+// openTasks returns the open tasks of some conversations that the sender may stop, and whether there are others.
+func (call *Invocation) openTasks(lines ...*line) (theirs []*store.Task, others bool, err error) {
+	var all []*store.Task
+	for _, l := range lines {
+		if err := call.desk.readAllTasks(l); err != nil {
+			return nil, false, err
+		}
+		all = append(all, l.where(func(t *store.Task) bool { return !t.Input.Overheard && t.ParentID == 0 && t.Kind != store.TaskErase })...)
 	}
-	all := call.line.where(func(t *store.Task) bool { return !t.Input.Overheard && t.ParentID == 0 })
 	theirs = slices.DeleteFunc(slices.Clone(all), func(t *store.Task) bool { return !call.ByAdmin && t.Requester != call.in.Person() })
 	return theirs, len(theirs) < len(all), nil
 }
 
 func stop(call *Invocation) (string, error) {
-	tasks, others, err := call.openTasks()
+	lines, err := call.desk.withJobs(call.line)
+	if err != nil {
+		return "", err
+	}
+	tasks, others, err := call.openTasks(lines...)
 	switch {
 	case err != nil:
 		return "", err
 	case len(tasks) > 0:
-		return "", call.cancel(tasks)
+		return "", call.cancel(tasks, lines...)
 	case others:
 		return call.desk.say("The work under way is someone else's. Only they or an admin can stop it."), nil
 	}
 	return call.desk.say("Nothing is running."), nil
 }
 
-// cancel stops tasks, with one notice for each requester.
-func (call *Invocation) cancel(tasks []*store.Task) error {
+// cancel stops tasks of some conversations, with one notice for each requester.
+func (call *Invocation) cancel(tasks []*store.Task, lines ...*line) error {
 	// Held questions go first, so that none is shown only to be cancelled.
-	for _, task := range call.line.where(waiting) {
-		if slices.Contains(tasks, call.line.root(task)) {
+	for _, l := range lines {
+		for _, task := range l.where(func(t *store.Task) bool { return waiting(t) && slices.Contains(tasks, l.root(t)) }) {
 			if err := call.desk.cancelPause(task); err != nil {
 				return err
 			}
@@ -94,7 +101,11 @@ func (call *Invocation) cancel(tasks []*store.Task) error {
 		if !told[task.Requester] {
 			told[task.Requester], notice = true, call.desk.say("Stopped.")
 		}
-		if err := call.desk.abort(call.line, task, store.TaskCancelled, notice); err != nil {
+		l, err := call.desk.line(task.ConversationID)
+		if err != nil {
+			return err
+		}
+		if err := call.desk.abort(l, task, store.TaskCancelled, notice); err != nil {
 			return err
 		}
 	}
@@ -110,11 +121,11 @@ func startOver(call *Invocation) (string, error) {
 // StartOver stops the conversation's work and opens another with an agent, or
 // returns why not. An admin's choices of policy and model carry over.
 func (call *Invocation) StartOver(agent string) (refusal string, _ error) {
-	tasks, others, err := call.openTasks()
+	tasks, others, err := call.openTasks(call.line)
 	if err != nil || others {
 		return call.desk.say("Someone else's request is still open here. Wait for it, or ask an admin to /stop it."), err
 	}
-	if err := call.cancel(tasks); err != nil {
+	if err := call.cancel(tasks, call.line); err != nil {
 		return "", err
 	}
 	old := call.Conversation
@@ -126,32 +137,51 @@ func (call *Invocation) StartOver(agent string) (refusal string, _ error) {
 	return "", err
 }
 
-func (b *Bus) status(call *Invocation) (string, error) {
-	d, l := call.desk, call.line
+// openWork returns the lines of /status for what is open in a conversation.
+func (d *desk) openWork(l *line) ([]string, error) {
 	if err := d.readAllTasks(l); err != nil {
-		return "", err
+		return nil, err
 	}
 	var lines []string
 	for _, task := range l.where(func(t *store.Task) bool { return waiting(t) || t.ParentID == 0 && !unread(t) }) {
-		doing := b.say("Working on")
+		doing := d.say("Working on")
 		switch task.State {
 		case store.TaskWaitingInput:
-			doing = b.say("Waiting for an answer on")
+			doing = d.say("Waiting for an answer on")
 		case store.TaskWaitingApproval:
 			p, err := d.tx.Pause(task.PauseID)
 			if err != nil {
-				return "", err
+				return nil, err
 			}
-			doing = b.say("Waiting for approval `%s` on", p.Code)
+			doing = d.say("Waiting for approval `%s` on", p.Code)
+		}
+		if l.JobID != 0 {
+			doing = d.say("Job `%d`:", l.JobID) + " " + doing
 		}
 		age := d.tx.Now.Time().Sub(task.CreatedAt.Time()).Round(time.Second)
-		lines = append(lines, b.say("%s “%s” (%s, %s ago).", doing, text.Literal(text.Excerpt(task.Input.Text, 60)), text.Literal(task.RequesterName), age))
+		lines = append(lines, d.say("%s “%s” (%s, %s ago).", doing, text.Literal(text.Excerpt(task.Input.Text, 60)), text.Literal(task.RequesterName), age))
 		if task.Report != nil && task.Report.Total > 0 {
-			lines = append(lines, b.progressLine(task))
+			lines = append(lines, d.progressLine(task))
 		}
 	}
 	if n := len(l.where(unread)); n > 0 {
-		lines = append(lines, b.say("Queued messages: %d.", n))
+		lines = append(lines, d.say("Queued messages: %d.", n))
+	}
+	return lines, nil
+}
+
+func (b *Bus) status(call *Invocation) (string, error) {
+	conversations, err := call.desk.withJobs(call.line)
+	if err != nil {
+		return "", err
+	}
+	var lines []string
+	for _, l := range conversations {
+		work, err := call.desk.openWork(l)
+		if err != nil {
+			return "", err
+		}
+		lines = append(lines, work...)
 	}
 	if len(lines) == 0 {
 		lines = append(lines, b.say("Idle: nothing is running or waiting."))

@@ -52,6 +52,8 @@ type Bus struct {
 	log      *slog.Logger
 	ports    map[string]Port
 	commands []Command
+	routines []*routine
+	admits   func(Inbound) (bool, error) // nil admits everyone
 	slots    *slots
 	started  store.Instant
 	rearm    chan struct{} // tells the timer that a row may be due sooner
@@ -61,8 +63,13 @@ type Bus struct {
 	lifetime context.Context
 	working  sync.WaitGroup
 
+	// current is the desk of the write under way, and is only for that write: they run one at a time.
+	current *desk
+
 	mu      sync.Mutex
 	running map[store.TaskID]*Run
+	// leaving holds the runs that have lost their tasks, until their workers return.
+	leaving map[*Run]bool
 }
 
 // New returns a bus that accepts events at once, and runs tasks during [Bus.Run].
@@ -74,6 +81,7 @@ func New(s *store.Store, config Config, log *slog.Logger) *Bus {
 		started: store.Now(),
 		rearm:   make(chan struct{}, 1),
 		running: map[store.TaskID]*Run{},
+		leaving: map[*Run]bool{},
 	}
 	b.Register(b.builtinCommands()...)
 	return b
@@ -114,6 +122,8 @@ func (b *Bus) say(phrase string, args ...any) string { return b.config.Language.
 func (b *Bus) transact(change func(*desk) error) error {
 	return b.store.Write(func(tx *store.Tx) error {
 		d := &desk{Bus: b, tx: tx}
+		b.current = d
+		defer func() { b.current = nil }()
 		if err := change(d); err != nil {
 			return err
 		}

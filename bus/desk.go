@@ -98,6 +98,9 @@ func (d *desk) readAllTasks(l *line) (err error) {
 	return err
 }
 
+// unattended reports whether nobody waits for the conversation's work, which then yields to people and shows no progress.
+func (l *line) unattended() bool { return l.About != 0 || l.JobID != 0 }
+
 func (l *line) place() Place { return PlaceOf(l.Chat, l.Thread) }
 
 func (l *line) sourceOf(task *store.Task) Source {

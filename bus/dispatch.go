@@ -50,7 +50,7 @@ func (d *desk) dispatch() error {
 func (d *desk) list(l *line) {
 	if task := d.next(l); task != nil {
 		ready := store.Backlog{ConversationID: l.ID, Requester: task.Requester}
-		if l.About != 0 {
+		if l.unattended() {
 			ready.Requester = background
 		}
 		d.slots.want(ready)
@@ -97,10 +97,10 @@ func (d *desk) claim(l *line, task *store.Task, run *Run) error {
 		return err
 	}
 	run.bus, run.port, run.view = d.Bus, d.ports[l.Chat.Channel], l.viewOf(task)
-	run.silent, run.source, run.since = l.About != 0 || task.ParentID != 0, l.sourceOf(task), time.Now()
+	run.silent, run.source, run.since = l.unattended() || task.ParentID != 0, l.sourceOf(task), time.Now()
 	d.tx.OnCommit(func() {
 		ctx, cancel := context.WithCancel(d.lifetime)
-		run.cancel = cancel
+		run.cancel, run.requester, run.returned = cancel, task.Requester, make(chan struct{})
 		d.mu.Lock()
 		d.running[task.ID] = run
 		d.mu.Unlock()
@@ -117,6 +117,9 @@ func (d *desk) leave(task *store.Task) {
 		d.mu.Lock()
 		run := d.running[task.ID]
 		delete(d.running, task.ID)
+		if run != nil {
+			d.leaving[run] = true
+		}
 		d.mu.Unlock()
 		if run != nil {
 			run.close(state)
@@ -127,6 +130,7 @@ func (d *desk) leave(task *store.Task) {
 // execute runs the worker, and sees to it that the task is not left running.
 func (b *Bus) execute(ctx context.Context, run *Run) {
 	defer run.release()
+	defer b.noteReturn(run)
 	if brief := run.Task.Brief; brief != nil && brief.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, brief.Timeout-run.Task.Spent)

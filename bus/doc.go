@@ -14,6 +14,8 @@
 //   - Every task ends with a message to its chat, stored in the same transaction.
 //   - A chat's outbounds are handed out in order, and at least once: a crash
 //     between a send and its record repeats that one part.
+//   - A job fires once for each of its times, in one transaction with the task or
+//     reminder that it makes. After downtime it fires once for all that it missed.
 //
 // Nothing polls. A commit wakes whoever has work to do, and the one timer
 // sleeps until the next row is due.

@@ -13,6 +13,11 @@ func (d *desk) end(l *line, task *store.Task, state store.TaskState) error {
 		l.Turns++
 		task.Position = l.Turns
 	}
+	if task.ParentID == 0 && l.JobID != 0 {
+		if err := d.endFiring(l, task); err != nil {
+			return err
+		}
+	}
 	switch err := d.tx.SaveTask(task); {
 	case err != nil:
 		return err

@@ -50,6 +50,7 @@ func (d *desk) accept(in Inbound) error {
 	if in.Place.Chat != l.Chat.Address { // sent before the chat moved, and its ids did not move with it
 		in.Place, in.Message.ID = l.place(), ""
 	}
+	in.Message.Groups = in.Sender.Groups
 	in.Message.Attachments = slices.Clone(in.Message.Attachments)
 	for i := range in.Message.Attachments {
 		in.Message.Attachments[i].Channel = in.Place.Channel

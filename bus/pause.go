@@ -13,7 +13,7 @@ import (
 // How long a pause waits, from when it is shown.
 const (
 	questionLifetime = 24 * time.Hour
-	approvalLifetime = time.Hour
+	approvalLifetime = time.Hour // also of a job's question, which holds up its next firings
 )
 
 // pause sets a running task aside until a person answers.
@@ -71,7 +71,7 @@ func (d *desk) showNextQuestion(l *line, person PersonID) error {
 // show sends a pause's prompt to everyone who must see it, and starts its clock.
 func (d *desk) show(l *line, task *store.Task, p *store.Pause) error {
 	lifetime := approvalLifetime
-	if p.Kind == store.PauseInput {
+	if p.Kind == store.PauseInput && l.JobID == 0 {
 		lifetime = questionLifetime
 	}
 	p.State, p.ExpiresAt = store.PausePending, d.tx.Now.Add(lifetime)
@@ -163,6 +163,9 @@ func (d *desk) expire(p *store.Pause) error {
 	}
 	if err := d.settle(p, store.PauseExpired, ""); err != nil {
 		return err
+	}
+	if l.JobID != 0 {
+		return d.abort(l, l.root(l.task(p.TaskID)), store.TaskFailed, d.say("My question went unanswered for an hour, so this run has failed."))
 	}
 	return d.abort(l, l.root(l.task(p.TaskID)), store.TaskCancelled, d.say("My question went unanswered for 24 hours, so I have dropped this request. Ask again whenever you like."))
 }

@@ -43,6 +43,9 @@ func (d *desk) write(person PersonID, o Outbound) error {
 // tell queues an outbound on behalf of a task. It goes to the chat that o names
 // or else to the task's own, and says where it is from if that is not plain.
 func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
+	if o.Kind == store.OutboundFailure {
+		task.Failure = o.Text
+	}
 	if task.ParentID != 0 {
 		switch o.Kind {
 		case store.OutboundReply, store.OutboundFailure:
@@ -63,10 +66,17 @@ func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
 		}
 		l = about
 	}
+	if l.JobID != 0 {
+		if err := d.sign(l, task, &o); err != nil {
+			return err
+		}
+	}
 	o.TaskID = task.ID
 	to := d.destination(l, o)
 	if to.Channel == l.Chat.Channel && to.Chat == l.Chat.Address {
-		o.ReplyTo = task.Input.ID
+		if o.ReplyTo = task.Input.ID; l.JobID != 0 {
+			return d.postCopy(l.Chat, l.Thread, o)
+		}
 		return d.post(l.Chat, l.Thread, o)
 	}
 	chat, err := d.tx.EnsureChat(to.Channel, to.Chat, d.IsAdmin(PersonID(to.Channel+":"+to.Chat)))

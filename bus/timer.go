@@ -8,9 +8,7 @@ import (
 )
 
 const (
-	// keyLifetime outlasts any platform's redeliveries.
-	keyLifetime = 7 * 24 * time.Hour
-	sweepEvery  = 6 * time.Hour
+	sweepEvery = 6 * time.Hour
 	// firstSweep keeps housekeeping out of the way of a start.
 	firstSweep = time.Minute
 )
@@ -25,9 +23,11 @@ func (b *Bus) keepTime(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-sweep.C:
-			b.logFailure("forget old event keys", b.transact(func(d *desk) error { return d.tx.ForgetInbound(d.tx.Now.Add(-keyLifetime)) }))
-			b.logFailure("tidy the spool", b.sweepSpool())
-			sweep.Reset(sweepEvery)
+			b.working.Go(func() { // nothing that is due waits for it
+				b.logFailure("remove old records", b.store.Sweep(ctx))
+				b.logFailure("tidy the spool", b.sweepSpool())
+				sweep.Reset(sweepEvery)
+			})
 			continue
 		case <-due.C:
 		case <-b.rearm:
@@ -41,7 +41,7 @@ func (b *Bus) keepTime(ctx context.Context) {
 			b.logFailure("act on what is due", err)
 			next = store.Now().Add(time.Minute)
 		}
-		due.Reset(time.Until(next.Time()))
+		due.Reset(time.Until(b.runRoutines(ctx, next).Time()))
 	}
 }
 
@@ -52,10 +52,13 @@ func (b *Bus) rearmTimer() {
 	}
 }
 
-// fireDue shows progress, releases albums and expires pauses, and returns when to look again.
+// fireDue shows progress, fires jobs, releases albums and expires pauses, and returns when to look again.
 func (d *desk) fireDue() (store.Instant, error) {
 	next, err := d.showHeldReports(d.tx.Now.Add(sweepEvery))
 	if err != nil {
+		return 0, err
+	}
+	if next, err = d.fireJobs(next); err != nil {
 		return 0, err
 	}
 	held, err := d.tx.HeldTasks()
@@ -64,7 +67,7 @@ func (d *desk) fireDue() (store.Instant, error) {
 	}
 	for _, task := range held {
 		if task.HeldUntil > d.tx.Now {
-			next = task.HeldUntil
+			next = min(next, task.HeldUntil)
 			break
 		}
 		if err := d.release(task); err != nil {

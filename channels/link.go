@@ -45,6 +45,9 @@ func (l *Link) Webhook() http.Handler {
 	return nil
 }
 
+// Admits reports whether the channel would let an event's sender through.
+func (l *Link) Admits(in bus.Inbound) (bool, error) { return l.gate.admits(in) }
+
 // Problem returns why the channel is down, or nil.
 func (l *Link) Problem() error { return cmp.Or(l.gate.problem(), l.courier.denied()) }
 

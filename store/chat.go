@@ -29,6 +29,8 @@ type Chat struct {
 	Spoken bool
 	// Agent is that of its new conversations, or empty for the default.
 	Agent string
+	// Zone names its time zone, or is empty for the server's.
+	Zone string
 }
 
 // FindChat returns the chat that has an address, or had it before a move, or nil.
@@ -105,10 +107,16 @@ func (tx *Tx) absorb(into, from ChatID) error {
 	if err != nil {
 		return err
 	}
-	for _, table := range []string{"conversations", "outbounds", "previews"} {
+	for _, table := range []string{"conversations", "outbounds", "previews", "jobs"} {
 		if err := tx.exec(`UPDATE `+table+` SET chat_id = ? WHERE chat_id = ?`, into, from); err != nil {
 			return err
 		}
+	}
+	if err := tx.exec(`UPDATE chats SET zone = (SELECT zone FROM chats WHERE id = ?) WHERE id = ? AND zone = ''`, from, into); err != nil {
+		return err
+	}
+	if err := tx.moveUsage(into, from); err != nil {
+		return err
 	}
 	if err := tx.moveShelves(into, from); err != nil {
 		return err

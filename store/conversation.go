@@ -23,8 +23,12 @@ type Conversation struct {
 	Recapped int
 	// WarnedAt is the share of the context, in percent, of which the chat has been warned.
 	WarnedAt int
+	// Erasures counts the times that someone's words have been taken out of its history.
+	Erasures int
 	// About marks a conversation that holds only background work, and names the one that it is for.
-	About               ConversationID
+	About ConversationID
+	// JobID marks a conversation that holds only the firings of that job. Like one for background work, it is closed from the start.
+	JobID               JobID
 	CreatedAt, ClosedAt Instant
 
 	// Turns is the position of the task that ended last.
@@ -53,6 +57,9 @@ func (c *Context) Advance(next Context) bool {
 	}
 	return *c != before
 }
+
+// Continues reports whether the conversation can have more turns.
+func (c *Conversation) Continues() bool { return c.ClosedAt == 0 || c.JobID != 0 }
 
 func (c *Conversation) setChat(chat Chat) { c.Chat = chat }
 

@@ -32,6 +32,8 @@ type Message struct {
 	Album string `json:"album,omitempty"`
 	// Overheard marks a group message that is not addressed to the bot.
 	Overheard bool `json:"overheard,omitempty"`
+	// Groups are the further ids by which the sender could be admitted then, such as their roles. The bus fills them in.
+	Groups []string `json:"groups,omitempty"`
 }
 
 // A Quote is the message that another one replies to.

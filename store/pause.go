@@ -100,10 +100,10 @@ func (r Reader) PendingOf(requester PersonID, most int) ([]*Pause, error) {
 // HostRequests returns a chat's requests to run on the host that have not begun
 // to run, whether pending or approved, apart from those of one person.
 func (r Reader) HostRequests(chat ChatID, except PersonID) ([]*Pause, error) {
-	return rows[*Pause](r, `SELECT pauses.* FROM conversations
+	return rows[*Pause](r, `SELECT pauses.* FROM (SELECT id FROM conversations WHERE chat_id = ? AND closed_at = 0
+			UNION ALL SELECT conversation_id FROM jobs WHERE chat_id = ? AND task_id <> 0) AS live
 		CROSS JOIN tasks CROSS JOIN pauses
-		WHERE conversations.chat_id = ? AND conversations.closed_at = 0
-		AND tasks.conversation_id = conversations.id AND tasks.position = 0 AND NOT tasks.acting
+		WHERE tasks.conversation_id = live.id AND tasks.position = 0 AND NOT tasks.acting
 		AND tasks.state IN ('waiting_approval', 'queued', 'running') AND tasks.requester <> ?
-		AND pauses.id = tasks.pause_id AND pauses.on_host AND pauses.state IN ('pending', 'approved')`, chat, except)
+		AND pauses.id = tasks.pause_id AND pauses.on_host AND pauses.state IN ('pending', 'approved')`, chat, chat, except)
 }

@@ -24,7 +24,7 @@ func first[T any](found []*T, err error) (*T, error) {
 // chatColumns are what a query for [withChats] selects from the table chats.
 const chatColumns = `chats.id AS of_id, chats.channel AS of_channel, chats.address AS of_address, chats.former_address AS of_former_address,
 	chats.direct AS of_direct, chats.folder AS of_folder, chats.has_parked AS of_has_parked, chats.has_guests AS of_has_guests,
-	chats.spoken AS of_spoken, chats.agent AS of_agent`
+	chats.spoken AS of_spoken, chats.agent AS of_agent, chats.zone AS of_zone`
 
 type withChat[T any] struct {
 	Row T    `gorm:"embedded"`

@@ -14,6 +14,9 @@ type Totals struct {
 	Failed  int `json:"failed"`
 	// Previews count the messages that show an unfinished answer.
 	Previews int `json:"previews"`
+	// Jobs are the active ones.
+	Jobs       int `json:"jobs"`
+	PausedJobs int `json:"paused_jobs"`
 }
 
 // Totals counts open work, from indexes that hold nothing else.
@@ -28,6 +31,8 @@ func (r Reader) Totals() (Totals, error) {
 		(SELECT count(*) FROM outbounds WHERE state <> 'sent' AND state = 'pending') AS pending,
 		(SELECT count(*) FROM outbounds WHERE state <> 'sent' AND state = 'parked') AS parked,
 		(SELECT count(*) FROM outbounds WHERE state <> 'sent' AND state = 'failed') AS failed,
-		(SELECT count(*) FROM previews) AS previews`).Scan(&totals).Error
+		(SELECT count(*) FROM previews) AS previews,
+		(SELECT count(*) FROM jobs WHERE state = 'active') AS jobs,
+		(SELECT count(*) FROM jobs WHERE state = 'paused') AS paused_jobs`).Scan(&totals).Error
 	return totals, err
 }

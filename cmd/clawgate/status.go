@@ -105,6 +105,7 @@ func printStatus(to io.Writer, s control.Status) error {
 	t := s.Totals
 	row("Chats", "%d", t.Chats)
 	row("Tasks", "%d running, %d queued, %d waiting for an answer, %d for approval", t.Running, t.Queued, t.Questions, t.Approvals)
+	row("Jobs", "%d active, %d paused", t.Jobs, t.PausedJobs)
 	row("Outbox", "%d to send, %d for unreachable chats, %d given up", t.Pending, t.Parked, t.Failed)
 	for _, step := range nextSteps(s) {
 		row("Next", "%s", step)

@@ -63,6 +63,8 @@ type Choice struct {
 	Trusted bool
 	// Cautious gives each call the stricter of the policy and [Manual].
 	Cautious bool
+	// Unattended keeps a custom policy from allowing what [Workspace] would not.
+	Unattended bool
 }
 
 // Decide judges a call. Tools that only speak to the requester are exempt. If the
@@ -86,7 +88,7 @@ func (f Folder) Decide(choice Choice, call *tools.Call) (Decision, error) {
 		if err != nil {
 			return Decision{Action: Deny, Rule: locale.Phrase("the policy is unknown")}, err
 		}
-		if r := custom.ruleFor(call); r.action != Allow || !needsTrust(call) || choice.Trusted {
+		if r := custom.ruleFor(call); r.action != Allow || !choice.Unattended && (!needsTrust(call) || choice.Trusted) {
 			d.Action, d.Rule, d.Matched = r.action, locale.Phrase("the policy says so"), string(choice.Name)+", "+r.text
 		}
 	}
