@@ -204,7 +204,7 @@ func (t *turn) react(ctx context.Context) error {
 			return err
 		}
 		if ends {
-			t.history.add(store.Turn{Task: t.Task, Steps: t.Steps}, t.roomIn(t.model))
+			t.history.add(t.Conversation, store.Turn{Task: t.Task, Steps: t.Steps}, t.roomIn(t.model))
 		}
 	}
 	return nil

@@ -22,7 +22,7 @@ const (
 // makeRoom replaces the oldest turns by a recap, before a turn that would begin with the context nearly full.
 func (t *turn) makeRoom(ctx context.Context) error {
 	r, err := t.recall()
-	if err != nil || t.model == nil || len(r.past) == 0 {
+	if err != nil || t.model == nil || len(r.past) == 0 || t.capped() != "" {
 		return err
 	}
 	budget := t.model.Budget()

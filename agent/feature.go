@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/clawgate/clawgate/agent/llm"
@@ -26,6 +27,8 @@ type Feature struct {
 	Recall func(context.Context, Job) (string, []store.Usage)
 	// Ended may add to the last change of a turn that is no child and was not stopped.
 	Ended func(Job, *bus.Change)
+	// Cap returns a notice if a run may make no more model calls. It is called before each.
+	Cap func(*bus.Run) string
 	// Verify returns what is wrong with an answer under the turn's contract.
 	Verify func(env tools.Env, answer string) (failures []string)
 }
@@ -50,6 +53,24 @@ func (j Job) Ask(ctx context.Context, purpose, instruction, input string) (strin
 	return j.turn.ask(ctx, purpose, instruction, input)
 }
 
+// Capped reports whether the run may make no more model calls today. [Job.Ask] checks that by itself.
+func (j Job) Capped() bool { return j.turn.capped() != "" }
+
+// ForgetHistory drops the turns of all conversations from the agent's memory. They are read again as they are needed.
+func (j Job) ForgetHistory() { j.turn.history.forget() }
+
+func (t *turn) capped() string {
+	for _, feature := range t.Features {
+		if feature.Cap == nil {
+			continue
+		}
+		if notice := feature.Cap(t.Run); notice != "" {
+			return notice
+		}
+	}
+	return ""
+}
+
 // auxiliary returns the model for side calls, or nil if there is none at all.
 func (t *turn) auxiliary() *llm.Client {
 	if own := t.Models[t.owner.Auxiliary]; own != nil {
@@ -63,8 +84,11 @@ func (t *turn) ask(ctx context.Context, purpose, instruction, input string) (str
 	if model == nil {
 		return "", nil, errNoModel
 	}
-	reply, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{
-		{Role: llm.System, Text: strings.TrimSpace(instruction)}, {Role: llm.User, Text: input},
-	}})
-	return strings.TrimSpace(t.Mask.Hide(reply.Message.Text)), t.usage(reply, purpose), err
+	if notice := t.capped(); notice != "" {
+		return "", nil, errors.New(notice)
+	}
+	instruction, input = strings.TrimSpace(instruction), t.Mask.Hide(input)
+	reply, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.System, Text: instruction}, {Role: llm.User, Text: input}}})
+	recipe := store.Recipe{System: instruction, Unstored: []store.Step{{Role: store.RoleUser, Text: input}}}
+	return strings.TrimSpace(t.Mask.Hide(reply.Message.Text)), t.usage(purpose, recipe, reply, err), err
 }

@@ -67,9 +67,9 @@ func (r recall) folded(boundary, recapped int) recall {
 			r.from = turn.position
 			continue
 		case age > shortTurns:
-			turn = turn.with(withoutCalls(turn.entries))
+			turn = turn.folded(store.WithoutCalls)
 		case age > intactTurns:
-			turn = turn.with(withShortResults(turn.entries))
+			turn = turn.folded(store.ShortResults)
 		}
 		shown = append(shown, turn)
 	}
@@ -92,8 +92,15 @@ func nextBoundary(past []pastTurn, boundary int) int {
 	return 0
 }
 
-func (p pastTurn) with(entries []entry) pastTurn {
-	return pastTurn{p.position, entries, tokensOf(entries), p.profiles}
+func (p pastTurn) folded(fold store.Fold) pastTurn {
+	switch fold {
+	case store.ShortResults:
+		p.entries = withShortResults(p.entries)
+	case store.WithoutCalls:
+		p.entries = withoutCalls(p.entries)
+	}
+	p.tokens, p.span.Fold = tokensOf(p.entries), fold
+	return p
 }
 
 func withShortResults(entries []entry) []entry {

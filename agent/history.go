@@ -28,10 +28,12 @@ type pastTurn struct {
 	entries  []entry
 	tokens   int
 	profiles map[string]string
+	// span says how entries come from the stored steps.
+	span store.Span
 }
 
 // history keeps the past turns of recent conversations ready for prompts. A
-// conversation's history only grows at its end, so the number of its last turn,
+// conversation's history only grows at its end, but for erasures, so the number of its last turn,
 // which comes with every claim, says exactly what the cache lacks.
 type history struct {
 	store *store.Store
@@ -49,6 +51,8 @@ type transcript struct {
 	weight int
 	// room is that of the model for which it was made. No turn takes over half, lest a long job push out all before it.
 	room int
+	// erasures is its conversation's count, when it was made.
+	erasures int
 }
 
 func newHistory(s *store.Store, mask secret.Masker) *history {
@@ -59,7 +63,7 @@ func newHistory(s *store.Store, mask secret.Masker) *history {
 
 // of returns the turns of a conversation that prompts still show, to a model with so much room.
 func (h *history) of(c store.Conversation, room int) ([]pastTurn, error) {
-	cached := h.get(c.ID, room)
+	cached := h.get(c, room)
 	t := cached
 	for len(t.turns) > 0 && t.turns[0].position <= c.HistoryFrom {
 		t.weight, t.turns = t.weight-t.turns[0].weight(), t.turns[1:]
@@ -78,9 +82,9 @@ func (h *history) of(c store.Conversation, room int) ([]pastTurn, error) {
 }
 
 // add spares the next turn a read of the one that has just ended.
-func (h *history) add(turn store.Turn, room int) {
-	if t := h.get(turn.Task.ConversationID, room); t.upTo == turn.Task.Position-1 {
-		h.put(turn.Task.ConversationID, h.extend(t, turn))
+func (h *history) add(c store.Conversation, turn store.Turn, room int) {
+	if t := h.get(c, room); t.upTo == turn.Task.Position-1 {
+		h.put(c.ID, h.extend(t, turn))
 	}
 }
 
@@ -88,8 +92,14 @@ func (h *history) extend(t transcript, turns ...store.Turn) transcript {
 	t.turns = slices.Clip(t.turns)
 	for _, turn := range turns {
 		t.upTo = turn.Task.Position
-		if entries := abridge(shorten(entriesOf(h.told(turn)), t.room/2), t.room/2); len(entries) > 0 {
-			past := pastTurn{turn.Task.Position, entries, tokensOf(entries), store.Marks{}.After(turn.Steps).Profiles}
+		entries := shorten(entriesOf(h.told(turn)), t.room/2)
+		span := store.Span{From: t.upTo, To: t.upTo, Cuts: cutsIn(entries)}
+		if len(entries) > 1 && tokensOf(entries) > t.room/2 {
+			span.Ends = max(stubLength, t.room/16) // no character is estimated at more than a few tokens
+			entries = abridge(entries, span.Ends)
+		}
+		if len(entries) > 0 {
+			past := pastTurn{turn.Task.Position, entries, tokensOf(entries), store.Marks{}.After(turn.Steps).Profiles, span}
 			t.turns, t.weight = append(t.turns, past), t.weight+past.weight()
 		}
 	}
@@ -118,13 +128,19 @@ func (h *history) told(turn store.Turn) []store.Step {
 
 func (p pastTurn) weight() int { return p.tokens + entryOverhead*len(p.entries) }
 
-func (h *history) get(id store.ConversationID, room int) transcript {
+func (h *history) get(c store.Conversation, room int) transcript {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if t, _ := h.cache.Get(id); t.room == room {
+	if t, _ := h.cache.Get(c.ID); t.room == room && t.erasures == c.Erasures {
 		return t
 	}
-	return transcript{room: room}
+	return transcript{room: room, erasures: c.Erasures}
+}
+
+func (h *history) forget() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.cache.Purge()
 }
 
 func (h *history) put(id store.ConversationID, t transcript) {

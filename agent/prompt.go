@@ -87,9 +87,9 @@ type entry struct {
 	llm.Message
 	images []string
 	tokens int
-	// ref names the stored result of a tool, and cut says that Text is only a part of it.
+	// ref names the stored result of a tool, and cut, if not zero, is how many of its characters Text has.
 	ref string
-	cut bool
+	cut int
 	// kept marks the instructions of a skill, which are cut last.
 	kept bool
 }
@@ -104,7 +104,7 @@ func newEntry(m llm.Message, images []string) entry {
 func (e entry) cutTo(keep int) entry {
 	e.Text = text.Head(e.Text, keep) + "\n[Cut to fit the context window. All of it is in " + e.ref + ".]"
 	cut := newEntry(e.Message, e.images)
-	cut.ref, cut.cut = e.ref, true
+	cut.ref, cut.cut = e.ref, keep
 	return cut
 }
 
@@ -199,15 +199,11 @@ func shorten(entries []entry, room int) []entry {
 	return entries
 }
 
-// abridge reduces an ended turn that is still too long to the start of its request and of its answer.
-func abridge(entries []entry, room int) []entry {
-	if len(entries) < 2 || tokensOf(entries) <= room {
-		return entries
-	}
+// abridge reduces an ended turn to so many characters of its request and of its answer.
+func abridge(entries []entry, keep int) []entry {
 	var ends []entry
 	for _, e := range []entry{entries[0], entries[len(entries)-1]} {
-		// No character is estimated at more than a few tokens.
-		if head := text.Head(e.Text, max(stubLength, room/8)); head != e.Text {
+		if head := text.Head(e.Text, keep); head != e.Text {
 			e.Text = head + "\n[Cut to fit the context window.]"
 		}
 		ends = append(ends, newEntry(llm.Message{Role: e.Role, Text: e.Text}, nil))
@@ -215,8 +211,8 @@ func abridge(entries []entry, room int) []entry {
 	return ends
 }
 
-// messages lays a prompt out for the model, and reports whether it has cut any result.
-func (t *turn) messages(system llm.Message, recap []entry, p prompt) (messages []llm.Message, cuts bool) {
+// layOut lays a prompt out for the model, and reports whether it has cut any result.
+func layOut(system llm.Message, recap []entry, p prompt, load func(path string) *llm.Image) (messages []llm.Message, cuts bool) {
 	messages = append(make([]llm.Message, 0, 2+messagesIn(p.past)+len(p.current)), system)
 	add := func(entries []entry, recent bool) {
 		for _, e := range entries {
@@ -224,11 +220,11 @@ func (t *turn) messages(system llm.Message, recap []entry, p prompt) (messages [
 				if !recent {
 					break // the text still says where the file is
 				}
-				if image := t.image(path); image != nil {
+				if image := load(path); image != nil {
 					e.Images = append(e.Images, *image)
 				}
 			}
-			messages, cuts = append(messages, e.Message), cuts || e.cut
+			messages, cuts = append(messages, e.Message), cuts || e.cut > 0
 		}
 	}
 	add(recap, false)

@@ -34,6 +34,13 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 		t.fail(&change, false, notice)
 		return change, nil
 	}
+	switch notice := t.capped(); {
+	case notice != "" && t.isChild(): // the rest of its turn is over the cap too
+		return bus.Change{Halt: notice}, nil
+	case notice != "":
+		t.fail(&change, false, notice)
+		return change, nil
+	}
 	if closing {
 		change.Steps = append(change.Steps, store.Step{Role: store.RoleUser, Text: strings.TrimSpace(closingPrompt)})
 	} else {
@@ -103,7 +110,7 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 			r.recap = nil
 		}
 		p := fit(r.past, current, t.room-extra-tokensOf(r.recap))
-		messages, cuts := t.messages(f.system, r.recap, p)
+		messages, cuts := layOut(f.system, r.recap, p, t.image)
 		request := llm.Request{Messages: messages, Tools: f.tools, OnDelta: t.publisher(quiet), CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10)}
 		if closing {
 			request.Tools = nil
@@ -112,7 +119,7 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 		}
 		t.Publish(bus.Event{Kind: bus.ReplyStarted})
 		reply, err := t.model.Complete(ctx, request)
-		change.Usage = append(change.Usage, t.usage(reply, "loop")...)
+		change.Usage = append(change.Usage, t.usage("loop", t.recipeOf(request, r.recap, p, change.Steps), reply, err)...)
 		if err == nil { // history is given up only for a prompt that has worked
 			last := reply.Attempts[len(reply.Attempts)-1]
 			t.used, t.past = last.InputTokens+last.OutputTokens, p.past
@@ -126,22 +133,6 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 		}
 		t.room = extra + (p.tokens+tokensOf(r.recap))/2
 	}
-}
-
-func (t *turn) usage(reply llm.Reply, purpose string) []store.Usage {
-	return UsageOf(t.persona.Name, purpose, reply.Attempts)
-}
-
-// UsageOf accounts for requests that were made to a model for an agent.
-func UsageOf(agent, purpose string, attempts []llm.Attempt) (calls []store.Usage) {
-	for _, attempt := range attempts {
-		calls = append(calls, store.Usage{
-			Agent: agent, Purpose: purpose, Model: attempt.Model, Status: attempt.Status,
-			InputTokens: attempt.InputTokens, OutputTokens: attempt.OutputTokens, CachedTokens: attempt.CachedTokens,
-			Estimated: attempt.Estimated, DurationMS: attempt.Duration.Milliseconds(),
-		})
-	}
-	return calls
 }
 
 // publisher returns a function that passes on the deltas of one call, with secrets masked even across them.

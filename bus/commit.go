@@ -49,6 +49,8 @@ type Change struct {
 	// At most one of these is set, and it ends the run.
 	Pause *store.Pause // Kind, Prompt, Options, Subject, NeedsAdmin, OnHost and CanTrust are read
 	End   store.TaskState
+	// Halt fails the whole turn that the task is part of, with this notice. What its children have finished is kept, as after /stop.
+	Halt string
 	// Wait pauses until a child ends. The run goes on instead if one of [Run.Children] has, or none is open.
 	Wait bool
 }
@@ -62,14 +64,21 @@ func (r *Run) Commit(change Change) error {
 	var pause *store.Pause
 	err := r.bus.persist(r.bus.lifetime, func(d *desk) error {
 		after, pause = nil, nil
-		if err := d.tx.AddUsage(&r.Task, cmp.Or(r.Conversation.About, r.Conversation.ID), change.Usage); err != nil {
-			return err
-		}
 		l, task, err := d.leased(r)
-		if err != nil || task == nil {
+		if err != nil {
 			return err
 		}
 		change := change // an attempt that fails must not alter the next
+		if l.Erasures != r.Conversation.Erasures {
+			change = change.withoutEchoes()
+		}
+		if task == nil {
+			change.Steps = nil
+		}
+		spender := store.Spender{Task: &r.Task, Conversation: cmp.Or(l.About, l.ID), Chat: l.ChatID, Member: !r.ByAdmin(), Steps: change.Steps}
+		if err := d.tx.AddUsage(spender, change.Usage); err != nil || task == nil {
+			return err
+		}
 		if change.Act && task.PauseID != 0 {
 			// An approval can lapse up to the moment at which its call begins.
 			if pause, err = d.tx.Pause(task.PauseID); err != nil {
@@ -152,6 +161,8 @@ func (d *desk) apply(l *line, task *store.Task, r *Run, change Change) error {
 	switch {
 	case change.End != "":
 		return d.end(l, task, change.End)
+	case change.Halt != "":
+		return d.abort(l, l.root(task), store.TaskFailed, change.Halt)
 	case change.Pause != nil:
 		return d.pause(l, task, *change.Pause)
 	case change.Wait:

@@ -25,6 +25,9 @@ type Run struct {
 	cancel  context.CancelFunc
 	release func() // called when the worker has returned
 
+	requester PersonID      // the task's, for other goroutines
+	returned  chan struct{} // closed when the worker has
+
 	source Source
 	silent bool      // it is a child or background work, of which the chat sees nothing
 	since  time.Time // its claim or last commit

@@ -4,8 +4,3 @@ package store
 func (tx *Tx) NoteInbound(channel, key string) (bool, error) {
 	return tx.changes(`INSERT INTO inbound_keys (channel, key, created_at) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, channel, key, tx.Now)
 }
-
-// ForgetInbound drops the keys that were noted before a time.
-func (tx *Tx) ForgetInbound(before Instant) error {
-	return tx.exec(`DELETE FROM inbound_keys WHERE created_at < ?`, before)
-}

@@ -65,7 +65,7 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	_, _ = sqlite.Fdatasync(true)
 	// fullfsync makes macOS flush the drive's cache; other systems do so anyway.
 	pool, err := s.connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
-		"foreign_keys(1)", "temp_store(MEMORY)", "journal_size_limit(16777216)")
+		"foreign_keys(1)", "secure_delete(1)", "temp_store(MEMORY)", "journal_size_limit(16777216)")
 	if err != nil {
 		return nil, err
 	}
@@ -90,29 +90,38 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	return s, err
 }
 
-// Inspect reads the totals of the database in dir, whether or not a gateway has
-// it open. If there is none, the error is [os.ErrNotExist].
-func Inspect(dir string) (Totals, error) {
+// Inspect reads the totals of the database in dir, as [View] does.
+func Inspect(dir string) (totals Totals, _ error) {
+	err := View(dir, func(r Reader) (err error) {
+		totals, err = r.Totals()
+		return err
+	})
+	return totals, err
+}
+
+// View reads the database in dir, whether or not a gateway has it open. If there is
+// none, the error is [os.ErrNotExist]. If it has no tables yet, read is not called.
+func View(dir string, read func(Reader) error) error {
 	path := filepath.Join(dir, FileName)
 	if _, err := os.Stat(path); err != nil {
-		return Totals{}, err
+		return err
 	}
 	s := &Store{}
 	defer s.Close()
 	pool, err := s.openReaders(path)
 	if err != nil {
-		return Totals{}, err
+		return err
 	}
 	switch tables, err := rows[string](s.Reader, `SELECT name FROM sqlite_schema WHERE name = 'chats'`); {
 	case err != nil:
-		return Totals{}, fmt.Errorf("read %s: %w", path, err)
+		return fmt.Errorf("read %s: %w", path, err)
 	case len(tables) == 0: // its first start did not get far
-		return Totals{}, nil
+		return nil
 	}
 	if _, _, err := checkVersion(pool, path); err != nil {
-		return Totals{}, err
+		return err
 	}
-	return s.Totals()
+	return read(s.Reader)
 }
 
 // Close releases the database and the data directory.

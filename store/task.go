@@ -69,6 +69,8 @@ type Task struct {
 	JoinedTo TaskID
 	// Trusted says that the requester, an admin, has allowed confined commands for the rest of the turn.
 	Trusted bool
+	// Failure is the notice with which it failed.
+	Failure string
 	// Report is the progress of the turn's long job, if it has one.
 	Report *Report `gorm:"serializer:json"`
 
@@ -102,8 +104,8 @@ func (tx *Tx) ClaimTask(t *Task) error {
 
 func (tx *Tx) saveTask(t *Task, lease int) error {
 	saved, err := tx.changes(`UPDATE tasks SET state = ?, lease = ?, crashes = ?, acting = ?, pause_id = ?, held_until = ?,
-		joined_to = ?, spent = ?, position = ?, ended_at = ? WHERE id = ? AND lease = ? AND ended_at = 0`,
-		t.State, t.Lease, t.Crashes, t.Acting, t.PauseID, t.HeldUntil, t.JoinedTo, t.Spent, t.Position, t.EndedAt, t.ID, lease)
+		joined_to = ?, spent = ?, position = ?, failure = ?, ended_at = ? WHERE id = ? AND lease = ? AND ended_at = 0`,
+		t.State, t.Lease, t.Crashes, t.Acting, t.PauseID, t.HeldUntil, t.JoinedTo, t.Spent, t.Position, t.Failure, t.EndedAt, t.ID, lease)
 	if err == nil && !saved {
 		return fmt.Errorf("save task %d: %w", t.ID, ErrLeaseLost)
 	}

@@ -1,5 +1,7 @@
 package store
 
+import "time"
+
 // A Usage accounts for one call to a model, whether or not it succeeded.
 type Usage struct {
 	TaskID         TaskID
@@ -12,20 +14,54 @@ type Usage struct {
 	Estimated  bool
 	DurationMS int64
 	CreatedAt  Instant
+	// Recipe is nil for a call of which nothing more is kept.
+	Recipe *Recipe `gorm:"serializer:json"`
 }
 
-// AddUsage records calls that a task made for a conversation.
-func (tx *Tx) AddUsage(task *Task, conversation ConversationID, calls []Usage) error {
+// A Day is a date on the gateway's clock, as YYYY-MM-DD.
+type Day string
+
+// Day returns the date on which the instant falls.
+func (i Instant) Day() Day { return Day(i.Time().Format(time.DateOnly)) }
+
+// A Spender is the task that made some calls.
+type Spender struct {
+	Task *Task
+	// Conversation is the one that the calls were for.
+	Conversation ConversationID
+	Chat         ChatID
+	// Member says that the calls count towards what all members have used together.
+	Member bool
+	// Steps are those of the task that the same transaction stores.
+	Steps []Step
+}
+
+// AddUsage records calls. It fails only if the whole transaction must: anything
+// else is logged, since no run is to fail for want of a record.
+func (tx *Tx) AddUsage(by Spender, calls []Usage) error {
 	for _, u := range calls {
-		u.TaskID, u.ConversationID, u.Requester, u.CreatedAt = task.ID, conversation, task.Requester, tx.Now
-		if err := tx.db.Create(&u).Error; err != nil {
-			return err
+		for _, record := range []func(Spender, Usage) error{tx.addToTotals, tx.addCall} {
+			if err := record(by, u); unavailable(err) {
+				return err
+			} else if err != nil {
+				tx.meter.log.Warn("a model call is not fully recorded", "task", by.Task.ID, "error", err)
+			}
 		}
 	}
 	return nil
 }
 
-// Usage returns the calls that were made for a conversation, oldest first.
+func (tx *Tx) addToTotals(by Spender, u Usage) error {
+	day, requester := tx.Now.Day(), by.Task.Requester
+	tx.OnCommit(func() { tx.meter.add(day, spending{requester, by.Chat, by.Member, u.InputTokens + u.OutputTokens}) })
+	return tx.exec(`INSERT INTO usage_totals VALUES (?, ?, ?, ?, ?, ?, ?, FALSE, 1, ?, ?, ?, ?, ?) `+addUp,
+		day, requester, by.Chat, u.Agent, u.Model, u.Purpose, by.Member, u.Status == "error", u.Estimated, u.InputTokens, u.OutputTokens, u.CachedTokens)
+}
+
+const addUp = `ON CONFLICT DO UPDATE SET calls = calls + excluded.calls, failed = failed + excluded.failed, estimated = estimated + excluded.estimated,
+	input_tokens = input_tokens + excluded.input_tokens, output_tokens = output_tokens + excluded.output_tokens, cached_tokens = cached_tokens + excluded.cached_tokens`
+
+// Usage returns the calls that were made for a conversation, oldest first. It reads all calls that are kept.
 func (r Reader) Usage(id ConversationID) ([]Usage, error) {
-	return rows[Usage](r, `SELECT * FROM usages WHERE conversation_id = ? ORDER BY id`, id)
+	return rows[Usage](r, `SELECT * FROM usages WHERE conversation_id = ? ORDER BY created_at, task_id, n`, id)
 }

@@ -25,6 +25,7 @@ type Tx struct {
 
 	committed, rolledBack []func()
 	standing              *atomic.Uint64 // the writer's
+	meter                 *meter
 }
 
 // OnCommit runs f once the transaction is on disk. Hooks run in the order of
@@ -63,6 +64,7 @@ type writer struct {
 	busy chan struct{} // holds a token while someone commits
 	// standing is [Store.StandingVersion].
 	standing atomic.Uint64
+	meter    meter
 
 	mu      sync.Mutex
 	queue   []*job
@@ -77,7 +79,7 @@ type job struct {
 }
 
 func newWriter(db *gorm.DB, log *slog.Logger) *writer {
-	return &writer{db: db, log: log, busy: make(chan struct{}, 1)}
+	return &writer{db: db, log: log, busy: make(chan struct{}, 1), meter: meter{log: log}}
 }
 
 func (w *writer) write(change func(*Tx) error) error {
@@ -144,7 +146,7 @@ func (j *job) run(w *writer) {
 			j.err = fmt.Errorf("panic in a transaction: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	j.tx = Tx{Reader: Reader{w.db}, Now: Now(), standing: &w.standing}
+	j.tx = Tx{Reader: Reader{w.db}, Now: Now(), standing: &w.standing, meter: &w.meter}
 	j.err = j.change(&j.tx)
 }
 

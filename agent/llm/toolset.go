@@ -68,6 +68,14 @@ func (t *Toolset) Tokens() int {
 	return t.tokens
 }
 
+// JSON returns the tools' definitions, or nothing for a nil Toolset.
+func (t *Toolset) JSON() string {
+	if t == nil {
+		return ""
+	}
+	return string(t.encoded)
+}
+
 // objectSchema gives a schema the type and properties that providers insist on.
 func objectSchema(raw json.RawMessage) map[string]json.RawMessage {
 	var schema map[string]json.RawMessage

@@ -163,6 +163,10 @@ func (m *Memory) fillSome(ctx context.Context, job agent.Job, e *embedder) (more
 	if len(texts) == 0 {
 		return false, err
 	}
+	if job.Capped() {
+		m.checked.Purge() // so that a later turn takes it up
+		return false, nil
+	}
 	b := batch{embedder: e}
 	vectors, failure := b.embedAll(ctx, texts)
 	change := bus.Change{Usage: agent.UsageOf(scope.Agent(), "embedding", b.attempts)}

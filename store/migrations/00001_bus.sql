@@ -186,9 +186,10 @@ CREATE TABLE previews (
     message_id TEXT    NOT NULL
 );
 
+-- A task's calls lie together, numbered by n, so recording one touches no index. The texts are in trace_texts.
 CREATE TABLE usages (
-    id              INTEGER PRIMARY KEY,
     task_id         INTEGER NOT NULL,
+    n               INTEGER NOT NULL,
     conversation_id INTEGER NOT NULL,
     requester       TEXT    NOT NULL,
     agent           TEXT    NOT NULL,
@@ -200,5 +201,10 @@ CREATE TABLE usages (
     cached_tokens   INTEGER NOT NULL,
     estimated       BOOLEAN NOT NULL,
     duration_ms     INTEGER NOT NULL,
-    created_at      INTEGER NOT NULL
-);
+    created_at      INTEGER NOT NULL,
+    system_text     INTEGER NOT NULL,
+    tools_text      INTEGER NOT NULL,
+    recap_text      INTEGER NOT NULL,
+    recipe          TEXT,
+    PRIMARY KEY (task_id, n)
+) WITHOUT ROWID;

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+const (
+	// keyLifetime outlasts any platform's redeliveries.
+	keyLifetime = 7 * 24 * time.Hour
+	// detailLifetime is that of a model call's record, and of an outbound that has been delivered or given up.
+	detailLifetime = 30 * 24 * time.Hour
+	// sweepBatch is how many rows one transaction removes.
+	sweepBatch = 200
+)
+
+// spentOutbound is true of an outbound that nothing will send, amend or answer. The
+// newest is never spent, since its id would be given out again.
+const spentOutbound = `state IN ('sent', 'failed') AND id < (SELECT max(id) FROM outbounds)
+	AND NOT EXISTS (SELECT 1 FROM pauses JOIN tasks ON tasks.id = pauses.task_id WHERE pauses.id = outbounds.pause_id AND tasks.position = 0)
+	AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = outbounds.task_id AND position = 0)
+	AND id NOT IN (SELECT amends FROM outbounds WHERE state <> 'sent' AND state <> 'failed')`
+
+// An expiry is the rows of a table that have outlived their use.
+type expiry struct {
+	table     string
+	key       []string
+	condition string
+	before    any
+}
+
+// Sweep removes what is past its time. It looks for rows beside the writer, and then
+// removes a few at a time, so that no other write waits for long. It stops early if ctx ends.
+func (s *Store) Sweep(ctx context.Context) error {
+	now := Now()
+	old := now.Add(-detailLifetime)
+	for _, e := range []expiry{
+		{"inbound_keys", []string{"channel", "key"}, `created_at < ?`, now.Add(-keyLifetime)},
+		{"link_requests", []string{"code"}, `expires_at < ?`, now},
+		{"outbounds", []string{"id"}, `max(created_at, sent_at) < ? AND ` + spentOutbound, old},
+		{"usages", []string{"task_id", "n"}, `created_at < ?`, old},
+		{"trace_texts", []string{"hash"}, `used_on < ?`, old.Day()},
+	} {
+		if err := s.expire(ctx, e); err != nil {
+			return fmt.Errorf("sweep %s: %w", e.table, err)
+		}
+	}
+	return s.Write((*Tx).unnameTotals)
+}
+
+func (s *Store) expire(ctx context.Context, e expiry) error {
+	key := strings.Join(e.key, ", ")
+	parts := func(array string) string {
+		all := make([]string, len(e.key))
+		for i := range all {
+			all[i] = fmt.Sprint(array, " ->> ", i)
+		}
+		return strings.Join(all, ", ")
+	}
+	for last := ""; ctx.Err() == nil; {
+		w := conditions{e.condition, []any{e.before}}
+		where(&w, `(`+key+`) > (`+parts("?")+`)`, last)
+		keys, err := rows[string](s.Reader, `SELECT json_array(`+key+`) FROM `+e.table+` WHERE `+w.sql+` ORDER BY `+key+` LIMIT ?`, append(w.args, sweepBatch)...)
+		if len(keys) == 0 {
+			return err
+		}
+		err = s.Write(func(tx *Tx) error {
+			return tx.exec(`DELETE FROM `+e.table+` WHERE (`+key+`) IN (SELECT `+parts("value")+` FROM json_each(?)) AND `+e.condition,
+				"["+strings.Join(keys, ",")+"]", e.before)
+		})
+		if err != nil {
+			return err
+		}
+		last = keys[len(keys)-1]
+	}
+	return nil
+}
+
+// unnameTotals takes erased people and their direct chats out of the totals of past days. Today's must stay, for the caps.
+func (tx *Tx) unnameTotals() error {
+	return tx.rekeyTotals(`'', coalesce((SELECT id FROM chats WHERE id = chat_id AND NOT direct), 0)`, `erased AND requester <> '' AND day < ?`, nil, tx.Now.Day())
+}

@@ -1,0 +1,77 @@
+package store
+
+import (
+	"log/slog"
+	"sync"
+)
+
+// Spent is how many tokens have been used today, by each that a cap can apply to.
+type Spent struct{ Person, Chat, Members, All int }
+
+// A meter mirrors one day's totals in memory, so that checking a cap takes no query.
+type meter struct {
+	log *slog.Logger
+
+	mu           sync.Mutex
+	day          Day
+	people       map[PersonID]int
+	chats        map[ChatID]int
+	members, all int
+}
+
+type spending struct {
+	Requester PersonID
+	ChatID    ChatID
+	Member    bool
+	Tokens    int
+}
+
+// SpentToday makes a query only when it is first called on a day. It must not be called inside a transaction.
+func (s *Store) SpentToday(person PersonID, chat ChatID) (Spent, error) {
+	m := &s.writer.meter
+	for {
+		if spent, current := m.read(Now().Day(), person, chat); current {
+			return spent, nil
+		}
+		// As a write, the query has its place among the commits, and so each is counted once.
+		err := s.Write(func(tx *Tx) error {
+			sofar, err := rows[spending](tx.Reader, `SELECT requester, chat_id, member, input_tokens + output_tokens AS tokens FROM usage_totals WHERE day = ?`, tx.Now.Day())
+			tx.OnCommit(func() { m.begin(tx.Now.Day(), sofar) })
+			return err
+		})
+		if err != nil {
+			return Spent{}, err
+		}
+	}
+}
+
+func (m *meter) read(day Day, person PersonID, chat ChatID) (_ Spent, current bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return Spent{m.people[person], m.chats[chat], m.members, m.all}, m.day == day
+}
+
+func (m *meter) begin(day Day, sofar []spending) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.day, m.people, m.chats, m.members, m.all = day, map[PersonID]int{}, map[ChatID]int{}, 0, 0
+	for _, s := range sofar {
+		m.count(s)
+	}
+}
+
+func (m *meter) add(day Day, s spending) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if day == m.day {
+		m.count(s)
+	}
+}
+
+func (m *meter) count(s spending) {
+	m.people[s.Requester] += s.Tokens
+	m.chats[s.ChatID] += s.Tokens
+	if m.all += s.Tokens; s.Member {
+		m.members += s.Tokens
+	}
+}
