@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -39,9 +40,18 @@ func pdfWithFont(font string, pages ...string) string {
 		&body, len(objects)+1, &offsets, body.Len())
 }
 
+// underRaceDetector reports whether compiling PDFium would take minutes.
+func underRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 func TestBothEnginesReadPDFsAlike(t *testing.T) {
 	for name, programs := range engines {
 		t.Run(name, func(t *testing.T) {
+			if underRaceDetector() {
+				t.Skip("PDFium takes minutes to compile under the race detector")
+			}
 			b := newBench(t)
 			b.only(programs...)
 			b.Gives("read_pdf", args{"path": "pdflatex.pdf"}, `pdflatex.pdf has 3 pages. No text on 1 page; scans and pictures are not read.
@@ -86,6 +96,9 @@ func TestPopplerSparesTheCompilation(t *testing.T) {
 
 func TestPagesAreChosenAndContinued(t *testing.T) {
 	b := newBench(t)
+	if underRaceDetector() {
+		b.needs(engines["poppler"]...)
+	}
 	var pages []string
 	for i := range 9 {
 		pages = append(pages, fmt.Sprintf("(text %d) Tj", i+1))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/gofrs/flock"
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
@@ -29,10 +30,7 @@ type pdfiumDocument struct {
 }
 
 func openPDFium(name, cache string) (*pdfiumDocument, error) {
-	engine, err := startPDFium(cache)
-	if err != nil && os.RemoveAll(cache) == nil { // wazero refuses a damaged cache, and never mends it
-		engine, err = startPDFium(cache)
-	}
+	engine, err := startInTurn(cache)
 	if err != nil {
 		return nil, fmt.Errorf("cannot be read, as PDFium did not start: %w", err)
 	}
@@ -51,6 +49,18 @@ func openPDFium(name, cache string) (*pdfiumDocument, error) {
 		return nil, fault.Damaged("its pages cannot be found")
 	}
 	return &pdfiumDocument{engine, opened.Document}, nil
+}
+
+// startInTurn has one process at a time start PDFium, so that only the first compiles it.
+func startInTurn(cache string) (pdfium.Pdfium, error) {
+	turn := flock.New(cache + ".lock")
+	_ = turn.Lock() // on a disk without locks, each may compile
+	defer turn.Close()
+	engine, err := startPDFium(cache)
+	if err != nil && os.RemoveAll(cache) == nil { // wazero refuses a damaged cache, and never mends it
+		return startPDFium(cache)
+	}
+	return engine, err
 }
 
 func startPDFium(cache string) (pdfium.Pdfium, error) {
