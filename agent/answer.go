@@ -14,13 +14,12 @@ func mayHoldBack(m store.Marks) bool {
 }
 
 // conclude ends the turn with an answer, unless children are still to report or the contract does not hold.
-func (t *turn) conclude(change *bus.Change, answer store.Step, closing bool) {
+func (t *turn) conclude(change *bus.Change, answer store.Step, closing bool, failures ...string) {
 	marks := t.marks().After(change.Steps)
 	change.Steps = append(change.Steps, answer)
 	if marks.Children > 0 {
 		return
 	}
-	var failures []string
 	for _, feature := range t.Features {
 		if feature.Verify != nil && mayHoldBack(marks) {
 			failures = append(failures, feature.Verify(t.env(), answer.Text)...)
@@ -33,11 +32,11 @@ func (t *turn) conclude(change *bus.Change, answer store.Step, closing bool) {
 	case t.mayRepair(closing):
 		change.Steps = append(change.Steps, t.repair(failures...))
 	default:
-		notice := t.say("I could not finish this. These checks of my work failed:")
+		lines := []string{t.say("I could not finish this. These checks of my work failed:")}
 		for _, failure := range failures {
-			notice += "\n- " + text.Literal(t.Mask.Hide(failure))
+			lines = append(lines, text.Literal(t.Mask.Hide(failure)))
 		}
-		t.fail(change, closing, notice)
+		t.fail(change, closing, strings.Join(lines, "\n- "))
 	}
 }
 
@@ -52,4 +51,16 @@ func (t *turn) repair(failures ...string) store.Step {
 	request := "[Your answer was not sent, because these checks failed. Put that right, then answer again.]\n- " +
 		strings.Join(failures, "\n- ") + "\n" + t.marks().Contract.OnFail
 	return store.Step{Role: store.RoleUser, Text: t.Mask.Hide(strings.TrimSpace(request)), Detail: store.StepDetail{Marks: store.Marks{Repairs: 1}}}
+}
+
+// shortfalls returns why a reply is no whole result, for a child whose parent has set it a contract and will take it for one.
+func (t *turn) shortfalls(truncated, closing bool) []string {
+	switch {
+	case t.brief.Marks.Contract == nil || !mayHoldBack(t.marks()):
+	case truncated:
+		return []string{"the answer was cut off at the output limit, and must be shorter"}
+	case closing:
+		return []string{"the work was not finished within its steps"}
+	}
+	return nil
 }

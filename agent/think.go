@@ -77,7 +77,7 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 	case len(reply.Message.Calls) > 0:
 		change.Steps = append(change.Steps, stepOf(reply.Message))
 	case strings.ContainsFunc(reply.Message.Text, visible):
-		t.conclude(&change, stepOf(reply.Message), closing)
+		t.conclude(&change, stepOf(reply.Message), closing, t.shortfalls(reply.Truncated, closing)...)
 		if reply.Truncated && change.End == store.TaskCompleted {
 			send(&change, store.OutboundNotice, t.say("That answer was cut off at the model's output limit. Ask me to go on for the rest."))
 		}
