@@ -50,14 +50,15 @@ func (c Config) coordinate(ctx context.Context, job agent.Job) error {
 
 // step takes in the items that have ended and starts others, or else ends the batch.
 func (c coordinator) step() (bus.Change, error) {
-	ended, err := c.ended()
-	if err != nil {
-		return bus.Change{}, err
-	}
+	// This comes first, since a commit refreshes Children, which must not be newer than the list of those that have ended.
 	if writes := c.m.Plan.AggregatePath+c.m.Plan.ItemPath != ""; writes && !c.Conversation.Chat.Direct {
 		if err := c.Commit(bus.Change{Writes: true}); err != nil {
 			return bus.Change{}, err
 		}
+	}
+	ended, err := c.ended()
+	if err != nil {
+		return bus.Change{}, err
 	}
 	if len(ended) == 0 && c.m.Running == 0 && (c.m.Pending == 0 || c.m.Streak >= haltAfter) {
 		return c.finish()

@@ -56,7 +56,7 @@ func (c Config) create(ctx context.Context, env tools.Env, a arguments) (_ tools
 			return tools.Result{}, errors.New("the batch was not started, as its contract is incomplete:\n- " + strings.Join(gaps, "\n- "))
 		}
 	}
-	items := append(listed, withoutOutputs(m, found)...)
+	items := slices.Concat(listed, withoutOutputs(m, found))
 	if len(items) == 0 {
 		return tools.Result{}, errNoItems
 	} else if len(items) > maxItems {
@@ -159,6 +159,8 @@ func (a *arguments) conflict(tx *store.Tx, old, m *store.Manifest) (string, erro
 	const remedy = "; give another task_key, or reset=true to start over"
 	switch {
 	case old == nil || a.Reset:
+	case old.ID != m.ID:
+		return "another request has just created this job; call again to join it", err
 	case old.Plan == nil && m.Plan != nil:
 		return fmt.Sprintf("%s is a direct job, which is never converted", old.ID) + remedy, err
 	case old.Plan != nil && old.Done > 0 && old.Plan.Output != m.Plan.Output:

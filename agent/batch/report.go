@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/agent/completion"
@@ -19,12 +20,8 @@ func describe(m *store.Manifest, item store.Item) string {
 	if path := relative(m.WorkDir, item.Path); path != "" && path != item.ID {
 		line += ", path " + path
 	}
-	for _, detail := range []string{item.Title, item.Artifact, item.Ref, item.Note} {
-		if detail != "" {
-			line += "; " + detail
-		}
-	}
-	return line
+	parts := []string{line, item.Title, item.Artifact, item.Ref, item.Note}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
 
 // nextStep is for a manifest that no coordinator drives.
@@ -41,10 +38,10 @@ func nextStep(r store.Reader, m *store.Manifest) (string, error) {
 		state, step = store.ItemPending, "Next: start "
 	}
 	items, err := r.Items(m.ID, state, 0, 1)
-	for _, item := range items {
-		step += describe(m, item)
+	if len(items) == 0 {
+		return "", err
 	}
-	return step, err
+	return step + describe(m, items[0]), err
 }
 
 func (a *arguments) status(r store.Reader, m *store.Manifest, next string) (tools.Result, error) {

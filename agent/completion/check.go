@@ -156,15 +156,14 @@ func (c checker) checkDeliverable(env tools.Env, m *store.Manifest, answer strin
 		return ""
 	}
 	var since time.Time
-	if m.Plan.AggregatePath != "" {
-		if _, info, err := stat(env, m.Plan.AggregatePath); err == nil {
-			since = info.ModTime()
-		}
+	if _, info, err := stat(env, m.Plan.AggregatePath); err == nil { // there may be none
+		since = info.ModTime()
 	}
 	paths := namedFiles(answer, slices.Concat(extensionsOf(m.FinalType), extensionsOf(filepath.Ext(m.FinalPath))))
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		resolved, _ := env.Turn.Permit(path, false) // one that is refused fails below
-		return resolved == m.Plan.AggregatePath
+		// Without a time to go by, the name could be that of an input.
+		return resolved == m.Plan.AggregatePath || since.IsZero() && m.FinalPath != ""
 	})
 	switch {
 	case anyWritten(env, append(paths, m.FinalPath), since):

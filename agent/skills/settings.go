@@ -147,9 +147,10 @@ func (s settings) tools() []string {
 		listed += " " + entry.Value
 	}
 	return append([]string{}, strings.FieldsFunc(listed, func(r rune) bool {
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			depth--
 		}
 		return depth > 0 || unicode.IsSpace(r) || strings.ContainsRune(",，、;)[]\"'`", r)

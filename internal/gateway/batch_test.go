@@ -425,3 +425,14 @@ func TestDirectManifestIsALedger(t *testing.T) {
 		act(w.bob, "create", args{"items": []any{"2", "a"}, "reset": true}, "m1: 2 in total")
 	})
 }
+
+func TestResultThatIsCutShortIsNotTakenForWhole(t *testing.T) {
+	story(t, func(w *world) {
+		s := w.sweeping("allowedTools: list_dir\nitemOutput: text", "long", "endless")
+		s.steps(map[string][]model.Reply{"long": {{Text: "It beg", Finish: "length"}, answer("Short.")}, "endless": slices.Repeat([]model.Reply{looksAround()}, 6)})
+		_, bob, _ := w.inTeam()
+		bob.says("sweep")
+		w.has(s.report(), "1 done, 1 failed", "not finished within its steps")
+		w.wantFile(bob.file("out/all"), `{"item_id":"long","result":"Short."}`+"\n")
+	}, func(w *world) { w.config.Limits.Iterations = 6 })
+}
