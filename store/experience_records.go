@@ -1,0 +1,40 @@
+package store
+
+// These methods reach across scopes. They serve a person's right to their data, the console and the daily review, and no turn.
+
+// ExperiencesBy returns all that was learned from a person's requests, under every agent and in every chat.
+// What has been promoted is nobody's.
+func (r Reader) ExperiencesBy(person PersonID) ([]*Experience, error) {
+	return rows[*Experience](r, `SELECT * FROM experiences WHERE requester = ? AND chat_id <> 0 ORDER BY id`, person)
+}
+
+// ExperiencesIn returns all that was learned in a chat, under every agent.
+func (r Reader) ExperiencesIn(chat ChatID) ([]*Experience, error) {
+	return rows[*Experience](r, `SELECT * FROM experiences WHERE chat_id = ? AND chat_id <> 0 ORDER BY id`, chat)
+}
+
+// EraseExperiencesBy removes what [Reader.ExperiencesBy] returns.
+func (tx *Tx) EraseExperiencesBy(person PersonID) error {
+	return tx.exec(`DELETE FROM experiences WHERE requester = ? AND chat_id <> 0`, person)
+}
+
+// EraseExperiencesIn removes what [Reader.ExperiencesIn] returns.
+func (tx *Tx) EraseExperiencesIn(chat ChatID) error {
+	return tx.exec(`DELETE FROM experiences WHERE chat_id = ? AND chat_id <> 0`, chat)
+}
+
+// ExperiencesOf returns a page of an agent's entries in some state, from all its chats, the newest first.
+func (r Reader) ExperiencesOf(agent string, state ExperienceState, most, skip int) ([]*Experience, error) {
+	return rows[*Experience](r, `SELECT * FROM experiences WHERE agent = ? AND state = ? ORDER BY id DESC LIMIT ? OFFSET ?`, agent, state, most, skip)
+}
+
+// AnyExperience returns an entry that people may see, whatever its scope, or nil.
+func (r Reader) AnyExperience(id ExperienceID) (*Experience, error) {
+	return first(rows[*Experience](r, `SELECT * FROM experiences WHERE id = ? AND state <> 'watched'`, id))
+}
+
+// NewestExperiences returns, for each chat and agent with pending or accepted entries of their own, the newest of those.
+func (r Reader) NewestExperiences() ([]*Experience, error) {
+	return rows[*Experience](r, `SELECT * FROM experiences WHERE id IN (SELECT max(e.id) FROM experiences e
+		JOIN conversations c ON c.id = e.conversation_id WHERE e.state IN ('pending', 'accepted') GROUP BY e.chat_id, e.agent) ORDER BY id`)
+}
