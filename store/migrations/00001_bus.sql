@@ -109,6 +109,7 @@ CREATE TABLE tasks (
 -- The sum is zero for a message that has never been started.
 CREATE INDEX tasks_open ON tasks (state, conversation_id, (parent_id + lease)) WHERE position = 0;
 CREATE UNIQUE INDEX tasks_history ON tasks (conversation_id, position) WHERE position > 0;
+CREATE INDEX tasks_reporting ON tasks (id) WHERE position = 0 AND report IS NOT NULL;
 CREATE INDEX tasks_children ON tasks (parent_id) WHERE parent_id <> 0 AND NOT collected;
 
 CREATE TABLE steps (

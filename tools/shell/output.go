@@ -11,9 +11,12 @@ import (
 	"github.com/clawgate/clawgate/tools"
 )
 
+// maxStored is how many characters of a long output its reference holds.
+const maxStored = 1_000_000
+
 // kept bytes at each end hold more characters than are shown, so the piece of a
 // character at the edge of what is kept is never shown.
-const kept = (tools.MaxWhole/2 + 1) * utf8.UTFMax
+const kept = (maxStored/2 + 1) * utf8.UTFMax
 
 // ends keeps the start and the end of what is written to it, in bounded memory.
 type ends struct {

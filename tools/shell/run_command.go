@@ -139,7 +139,7 @@ func (r runner) run(ctx context.Context, env tools.Env, a arguments) (tools.Resu
 	processes.end(exited)
 	defer time.AfterFunc(drainTime, func() { pipe.Close() }).Stop()
 	<-drained
-	shown, whole := output.show(tools.MaxBody), output.show(tools.MaxWhole)
+	shown, whole := output.show(tools.MaxBody), output.show(maxStored)
 	if whole != shown {
 		result.Whole = result.Text + "\n" + whole
 	}
