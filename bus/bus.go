@@ -70,8 +70,6 @@ type Bus struct {
 	running map[store.TaskID]*Run
 	// leaving holds the runs that have lost their tasks, until their workers return.
 	leaving map[*Run]bool
-	// leaving holds the runs that have lost their tasks, until their workers return.
-	leaving map[*Run]bool
 }
 
 // New returns a bus that accepts events at once, and runs tasks during [Bus.Run].
@@ -83,7 +81,6 @@ func New(s *store.Store, config Config, log *slog.Logger) *Bus {
 		started: store.Now(),
 		rearm:   make(chan struct{}, 1),
 		running: map[store.TaskID]*Run{},
-		leaving: map[*Run]bool{},
 		leaving: map[*Run]bool{},
 	}
 	b.Register(b.builtinCommands()...)

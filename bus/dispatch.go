@@ -120,9 +120,6 @@ func (d *desk) leave(task *store.Task) {
 		if run != nil {
 			d.leaving[run] = true
 		}
-		if run != nil {
-			d.leaving[run] = true
-		}
 		d.mu.Unlock()
 		if run != nil {
 			run.close(state)
@@ -133,7 +130,6 @@ func (d *desk) leave(task *store.Task) {
 // execute runs the worker, and sees to it that the task is not left running.
 func (b *Bus) execute(ctx context.Context, run *Run) {
 	defer run.release()
-	defer b.noteReturn(run)
 	defer b.noteReturn(run)
 	if brief := run.Task.Brief; brief != nil && brief.Timeout > 0 {
 		var cancel context.CancelFunc

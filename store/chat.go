@@ -118,9 +118,6 @@ func (tx *Tx) absorb(into, from ChatID) error {
 	if err := tx.moveUsage(into, from); err != nil {
 		return err
 	}
-	if err := tx.moveUsage(into, from); err != nil {
-		return err
-	}
 	if err := tx.moveShelves(into, from); err != nil {
 		return err
 	}

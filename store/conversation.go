@@ -25,8 +25,6 @@ type Conversation struct {
 	WarnedAt int
 	// Erasures counts the times that someone's words have been taken out of its history.
 	Erasures int
-	// Erasures counts the times that someone's words have been taken out of its history.
-	Erasures int
 	// About marks a conversation that holds only background work, and names the one that it is for.
 	About ConversationID
 	// JobID marks a conversation that holds only the firings of that job. Like one for background work, it is closed from the start.
