@@ -54,6 +54,7 @@ type Bus struct {
 	commands []Command
 	routines []*routine
 	admits   func(Inbound) (bool, error) // nil admits everyone
+	way      rightOfWay
 	slots    *slots
 	started  store.Instant
 	rearm    chan struct{} // tells the timer that a row may be due sooner

@@ -59,6 +59,11 @@ type Change struct {
 // storage outage. If the task has been stopped, it stores only the usage and
 // returns [store.ErrLeaseLost]. Once the run has ended, its ctx has too.
 func (r *Run) Commit(change Change) error {
+	if r.silent {
+		r.bus.way.give()
+	} else {
+		r.bus.way.claim()
+	}
 	var after *view
 	var steps []store.Step
 	var pause *store.Pause

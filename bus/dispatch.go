@@ -165,6 +165,9 @@ func (b *Bus) work(ctx context.Context, run *Run) (err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
+	if run.silent {
+		b.way.give()
+	}
 	if err := run.load(); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 // Accept stores events from admitted people, in order and in one transaction.
 // After an error none of them is stored, and the platform must offer them again.
 func (b *Bus) Accept(events ...Inbound) error {
+	b.way.claim()
 	err := b.transact(func(d *desk) error {
 		for _, in := range events {
 			if err := d.accept(in); err != nil {

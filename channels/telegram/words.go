@@ -91,10 +91,7 @@ func greeting(mention string, units []uint16, end int) (string, int) {
 }
 
 func inlineCode(code string) string {
-	fence := "`"
-	for strings.Contains(code, fence) {
-		fence += fence
-	}
+	fence := text.Fence(code, 1)
 	if len(fence) > 1 {
 		code = " " + code + " "
 	}
