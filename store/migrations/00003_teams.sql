@@ -36,4 +36,3 @@ CREATE TABLE board_entries (
 CREATE INDEX board_entries_board ON board_entries (conversation_id, board);
 CREATE UNIQUE INDEX board_entries_once ON board_entries (stands_for) WHERE stands_for <> 0;
 
-CREATE INDEX tasks_reporting ON tasks (id) WHERE position = 0 AND report IS NOT NULL;
