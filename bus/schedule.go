@@ -121,7 +121,8 @@ func (d *desk) overlap(job *store.Job) (Refusal, error) {
 		return "", nil
 	}
 	last, err := d.tx.Outbound(job.OutboundID)
-	if last != nil && (last.State == store.OutboundPending || last.State == store.OutboundParked) {
+	// Once an outbound has been erased, its id can be another's.
+	if last != nil && last.CreatedAt == job.FiredAt && (last.State == store.OutboundPending || last.State == store.OutboundParked) {
 		return Refusal(locale.Phrase("The job's last reminder has not been delivered.")), nil
 	}
 	return "", err
