@@ -16,7 +16,7 @@ const (
 type profile struct {
 	name  string
 	tools string
-	// English words match whole, or with a plural s. Chinese ones match anywhere.
+	// These are as in a [Topic].
 	english, chinese, extensions string
 }
 
@@ -78,11 +78,11 @@ func For(chosen map[string]string, tool string) map[string]string {
 	if Offers(chosen, tool) {
 		return nil
 	}
-	return map[string]string{index().profilesOf[tool][0]: "a call of " + tool}
+	return map[string]string{profilesOf()[tool][0]: "a call of " + tool}
 }
 
 // Offers reports whether a tool is offered under the chosen profiles.
 func Offers(chosen map[string]string, tool string) bool {
-	names := index().profilesOf[tool]
+	names := profilesOf()[tool]
 	return names == nil || slices.ContainsFunc(names, func(name string) bool { return chosen[name] != "" })
 }
