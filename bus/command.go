@@ -33,6 +33,8 @@ type Invocation struct {
 	ByAdmin bool
 	// Conversation may be changed, and then saved with [Invocation.Save].
 	Conversation *store.Conversation
+	// Buttons may be set, and go with the reply. One whose Data starts with a slash stands for that command.
+	Buttons []Button
 
 	desk *desk
 	line *line
@@ -85,7 +87,7 @@ func (d *desk) command(l *line, in Inbound) (bool, error) {
 	if err != nil || reply == "" {
 		return true, err
 	}
-	return true, d.reply(l, in, reply)
+	return true, d.reply(l, in, reply, call.Buttons...)
 }
 
 // unknownCommand catches a mistyped command. With more words, as in "/tmp is

@@ -97,8 +97,8 @@ func (d *desk) destination(l *line, o Outbound) Place {
 }
 
 // reply queues the gateway's own answer to an event.
-func (d *desk) reply(l *line, in Inbound, notice string) error {
-	return d.post(l.Chat, l.Thread, Outbound{Kind: store.OutboundNotice, Text: notice, ReplyTo: in.Message.ID})
+func (d *desk) reply(l *line, in Inbound, notice string, buttons ...Button) error {
+	return d.post(l.Chat, l.Thread, Outbound{Kind: store.OutboundNotice, Text: notice, Buttons: buttons, ReplyTo: in.Message.ID})
 }
 
 // unpark tries again with what a chat would not take.
