@@ -9,6 +9,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
+	"github.com/clawgate/clawgate/tools/profile"
 )
 
 // A Feature plugs into the loop. Every field is optional, and its functions are called from many turns at once.
@@ -50,7 +51,20 @@ func (j Job) Uses(tool *tools.Tool) bool { return len(j.turn.permitted([]*tools.
 
 // Ask has the auxiliary model follow an instruction. The usage, which comes even with an error, is the caller's to commit.
 func (j Job) Ask(ctx context.Context, purpose, instruction, input string) (string, []store.Usage, error) {
-	return j.turn.ask(ctx, purpose, instruction, input)
+	return j.turn.ask(ctx, purpose, instruction, input, 0)
+}
+
+// AskBriefly is [Job.Ask] for a reply of at most so many tokens.
+func (j Job) AskBriefly(ctx context.Context, purpose, instruction, input string, maxTokens int) (string, []store.Usage, error) {
+	return j.turn.ask(ctx, purpose, instruction, input, maxTokens)
+}
+
+// SkillBefore names the skill that the previous turn invoked first, if the last prompt held that turn. It makes no query.
+func (j Job) SkillBefore() string {
+	if past := j.turn.past; len(past) > 0 {
+		return past[len(past)-1].profiles[profile.Skill]
+	}
+	return ""
 }
 
 // Capped reports whether the run may make no more model calls today. [Job.Ask] checks that by itself.
@@ -79,7 +93,7 @@ func (t *turn) auxiliary() *llm.Client {
 	return t.Auxiliary
 }
 
-func (t *turn) ask(ctx context.Context, purpose, instruction, input string) (string, []store.Usage, error) {
+func (t *turn) ask(ctx context.Context, purpose, instruction, input string, maxTokens int) (string, []store.Usage, error) {
 	model := t.auxiliary()
 	if model == nil {
 		return "", nil, errNoModel
@@ -88,7 +102,7 @@ func (t *turn) ask(ctx context.Context, purpose, instruction, input string) (str
 		return "", nil, errors.New(notice)
 	}
 	instruction, input = strings.TrimSpace(instruction), t.Mask.Hide(input)
-	reply, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.System, Text: instruction}, {Role: llm.User, Text: input}}})
+	reply, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.System, Text: instruction}, {Role: llm.User, Text: input}}, MaxTokens: maxTokens})
 	recipe := store.Recipe{System: instruction, Unstored: []store.Step{{Role: store.RoleUser, Text: input}}}
 	return strings.TrimSpace(t.Mask.Hide(reply.Message.Text)), t.usage(purpose, recipe, reply, err), err
 }

@@ -68,7 +68,7 @@ func (t *turn) recapUpTo(ctx context.Context, id store.ConversationID, target in
 		if err != nil || record == "" {
 			return nil, err
 		}
-		summary, usage, failure := t.ask(ctx, "recap", recapPrompt, record)
+		summary, usage, failure := t.ask(ctx, "recap", recapPrompt, record, 0)
 		switch {
 		case errors.Is(failure, llm.ErrObjection): // it would fail for ever, and hold back every later recap
 			failure = nil
@@ -120,7 +120,7 @@ func (t *turn) nextRecord(id store.ConversationID, target, room int) (next store
 	var parts []string
 	turns, err := t.history.store.Turns(id, next.Since, min(target, next.Since+turnsRead))
 	for _, turn := range turns {
-		part := recordOf(t.history.told(turn))
+		part := recordOf(told(turn, t.Mask))
 		tokens := llm.EstimateTokens(llm.Message{Text: part})
 		if tokens > room && len(parts) > 0 {
 			break

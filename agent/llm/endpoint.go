@@ -57,11 +57,14 @@ func (e *endpoint) canAdopt(demand, adopted quirk) bool {
 // send wrongly: it drops a temperature of 0, and refuses fields by the model's
 // name whatever the server.
 func (e *endpoint) settings(req Request, quirks quirk) map[string]any {
-	fields := map[string]any{}
+	fields, outputCap := map[string]any{}, e.config.outputCap()
+	if req.MaxTokens > 0 {
+		outputCap = min(outputCap, req.MaxTokens)
+	}
 	if quirks.has(completionCap) {
-		fields["max_completion_tokens"] = e.config.outputCap()
+		fields["max_completion_tokens"] = outputCap
 	} else {
-		fields["max_tokens"] = e.config.outputCap()
+		fields["max_tokens"] = outputCap
 	}
 	if e.config.Temperature != nil {
 		fields["temperature"] = *e.config.Temperature

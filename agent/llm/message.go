@@ -59,6 +59,8 @@ type Request struct {
 	// followed by exactly one result.
 	Messages []Message
 	Tools    *Toolset // nil offers none
+	// MaxTokens, if set, lowers the model's limit on the reply.
+	MaxTokens int
 	// CacheKey, if stable for a conversation, helps providers find its cached prefix.
 	CacheKey string
 	// OnDelta, if not nil, is called on the caller's goroutine as the reply arrives.
