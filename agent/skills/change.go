@@ -86,13 +86,18 @@ func (l librarian) edit(root string, a arguments) (*Skill, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := os.OpenRoot(own[0].Dir)
+	return skill, skill.replace(own[0])
+}
+
+// replace makes s the text of an entry.
+func (s *Skill) replace(e Entry) error {
+	folder, err := os.OpenRoot(e.Dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer folder.Close()
 	name, _, _ := statFile(folder.FS(), ".") // there may be none
-	return skill, skill.save(folder, cmp.Or(name, fileName))
+	return s.save(folder, cmp.Or(name, fileName))
 }
 
 func (s *Skill) save(folder *os.Root, name string) error {

@@ -83,6 +83,9 @@ type Library struct {
 	global Shelf
 	log    *slog.Logger
 
+	// appending makes one step of the check and the write in [Library.Append].
+	appending sync.Mutex
+
 	mu    sync.Mutex
 	views map[string]*view // by root
 }
