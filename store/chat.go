@@ -107,7 +107,7 @@ func (tx *Tx) absorb(into, from ChatID) error {
 	if err != nil {
 		return err
 	}
-	for _, table := range []string{"conversations", "outbounds", "previews", "jobs"} {
+	for _, table := range []string{"conversations", "outbounds", "previews", "jobs", "experiences"} {
 		if err := tx.exec(`UPDATE `+table+` SET chat_id = ? WHERE chat_id = ?`, into, from); err != nil {
 			return err
 		}
