@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
-	"runtime/metrics"
-	"time"
 
 	"github.com/clawgate/clawgate/internal/self"
 )
@@ -50,16 +47,18 @@ func work([]string) error {
 		return err
 	}
 	go followGateway()
-	go j.watchMemory()
 	do := [...]func() (string, error){
 		taskReadPDF: j.readPDF, taskReadWord: j.readWord, taskReadExcel: j.readExcel,
 		taskWriteExcel: j.writeExcel, taskWriteWord: j.writeWord, taskExtract: j.extract,
 	}[j.Task]
-	report, err := do()
-	if err == nil {
-		_, err = os.Stdout.WriteString(report)
-	}
-	return err
+	tooMuch := fmt.Errorf("%s needs more memory than the limit of %d MB; ask for it in parts", j.Input, j.Limits.Memory>>20)
+	return self.Within(j.Limits.Memory, tooMuch, func() error { // it covers PDFium, whose memory is a Go slice
+		report, err := do()
+		if err == nil {
+			_, err = os.Stdout.WriteString(report)
+		}
+		return err
+	})
 }
 
 // followGateway ends the worker and its converters once the gateway is gone,
@@ -70,20 +69,6 @@ func followGateway() {
 		_ = os.RemoveAll(dir) // a later job removes what is left
 	}
 	endGroup()
-}
-
-// watchMemory ends the worker at its limit. Unlike a limit set by the system, this
-// works everywhere, and the model is told the reason. It covers PDFium, whose
-// memory is a Go slice.
-func (j job) watchMemory() {
-	debug.SetMemoryLimit(int64(j.Limits.Memory / 4 * 3)) // so that garbage does not count
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > j.Limits.Memory {
-			fmt.Fprintf(os.Stderr, "%s needs more memory than the limit of %d MB; ask for it in parts\n", j.Input, j.Limits.Memory>>20)
-			os.Exit(1)
-		}
-	}
 }
 
 // about completes an error that continues a sentence about a file.

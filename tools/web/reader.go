@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"runtime/metrics"
 	"strings"
 	"time"
 
@@ -46,31 +45,18 @@ func readApart(ctx context.Context, page string, address *url.URL) (string, erro
 
 // read takes a line with the URL, and then the page, from standard input.
 func read([]string) error {
-	outcome := make(chan error, 2)
-	go func() { outcome <- watchLimits() }()
-	go func() {
+	time.AfterFunc(2*readTime, func() { os.Exit(1) }) // in case the gateway has died
+	return self.Within(readMemory, errors.New("the page is too complex to read"), func() error {
 		input := bufio.NewReader(os.Stdin)
 		line, _ := input.ReadString('\n') // a short line is no URL
 		address, err := url.Parse(strings.TrimSpace(line))
-		var content string
-		if err == nil {
-			content, err = pageText(input, address)
+		if err != nil {
+			return err
 		}
+		content, err := pageText(input, address)
 		if err == nil {
 			_, err = os.Stdout.WriteString(content)
 		}
-		outcome <- err
-	}()
-	return <-outcome
-}
-
-// watchLimits returns once the process has used too much. It minds the time too, in case the gateway has died.
-func watchLimits() error {
-	used := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	for start := time.Now(); time.Since(start) < readTime; time.Sleep(10 * time.Millisecond) {
-		if metrics.Read(used); used[0].Value.Uint64() > readMemory {
-			break
-		}
-	}
-	return errors.New("the page is too complex to read")
+		return err
+	})
 }
