@@ -10,7 +10,10 @@ import (
 const module = "github.com/clawgate/clawgate/"
 
 // leaves import nothing of the project's, so anyone may import them.
-var leaves = []string{"internal/text", "internal/secret", "internal/httpclient", "internal/locale", "internal/atomicfile", "internal/self", "internal/strictjson"}
+var leaves = []string{
+	"internal/text", "internal/secret", "internal/httpclient", "internal/locale", "internal/atomicfile", "internal/self", "internal/strictjson",
+	"internal/markdown", "internal/process",
+}
 
 var layers = map[string]struct {
 	mayImport []string

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os/exec"
 	"syscall"
+
+	"github.com/clawgate/clawgate/internal/process"
 )
 
 var usualVariables = []string{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR"}
@@ -38,16 +40,12 @@ func startFamily(cmd *exec.Cmd) (*family, error) {
 
 // end asks the processes to exit, and then kills them. exited closes when the first has been waited for.
 func (f *family) end(exited <-chan struct{}) {
-	group := -f.watcher.Process.Pid
-	_ = syscall.Kill(group, syscall.SIGTERM) // fails only for what is not ours to end
+	group := f.watcher.Process.Pid
+	_ = syscall.Kill(-group, syscall.SIGTERM) // fails only for what is not ours to end
 	waitFor(exited, grace)
 	f.kill()
 	if waitFor(exited, grace) {
-		go func() { // orphans fall to the gateway when it is a container's first process
-			for err := error(nil); err == nil; {
-				_, err = syscall.Wait4(group, nil, 0, nil)
-			}
-		}()
+		process.Reap(group)
 	}
 }
 

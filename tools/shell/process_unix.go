@@ -4,7 +4,6 @@ package shell
 
 import (
 	_ "embed"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/clawgate/clawgate/internal/process"
 )
 
 const (
@@ -86,20 +87,8 @@ func (t *tree) end(exited <-chan struct{}) {
 	_ = unix.Kill(-t.id, unix.SIGKILL)
 	select {
 	case <-exited:
-		if os.Getpid() == 1 {
-			go t.reap()
-		}
+		process.Reap(t.id)
 	case <-time.After(drainTime):
-	}
-}
-
-// reap collects the group's orphans, such as the watcher. They fall to the
-// gateway when it is a container's first process.
-func (t *tree) reap() {
-	for {
-		if _, err := unix.Wait4(-t.id, nil, 0, nil); err != nil && !errors.Is(err, unix.EINTR) {
-			return
-		}
 	}
 }
 
@@ -129,9 +118,9 @@ func (t *tree) otherGroups() []int {
 }
 
 // children lists those of the process that has this name in /proc.
-func children(process string) []int {
+func children(name string) []int {
 	var pids []int
-	lists, _ := filepath.Glob("/proc/" + process + "/task/*/children")
+	lists, _ := filepath.Glob("/proc/" + name + "/task/*/children")
 	for _, path := range lists {
 		list, _ := os.ReadFile(path) // a thread that has ended has no children
 		for field := range strings.FieldsSeq(string(list)) {
