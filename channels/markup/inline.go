@@ -10,6 +10,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/clawgate/clawgate/internal/markdown"
 )
 
 func (r *renderer) inlines(parent ast.Node) {
@@ -55,7 +57,7 @@ func (r *renderer) words(n *ast.Text) {
 		r.write(unescape(value))
 	}
 	// The backslash that ends a folder's path is not a request for a line break.
-	if end := n.Segment.Stop; n.HardLineBreak() && end > 0 && bytes.HasPrefix(r.source[end:], []byte("\\\n")) && inPath(r.source, end) {
+	if end := n.Segment.Stop; n.HardLineBreak() && end > 0 && bytes.HasPrefix(r.source[end:], []byte("\\\n")) && markdown.InPath(r.source, end) {
 		r.write(`\`)
 	}
 	if n.SoftLineBreak() || n.HardLineBreak() {

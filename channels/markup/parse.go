@@ -9,6 +9,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/clawgate/clawgate/internal/markdown"
 )
 
 // Goldmark takes quadratic time or memory on some input, so the parsers that
@@ -26,7 +28,7 @@ const (
 // markdownParser has no HTML parsers, which leaves tags as ordinary text.
 var markdownParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
-		parser.WithBlockParsers(inOrder(
+		parser.WithBlockParsers(markdown.InOrder(
 			parser.NewSetextHeadingParser(),
 			parser.NewThematicBreakParser(),
 			shallow{parser.NewListParser()},
@@ -37,26 +39,18 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			shallow{parser.NewBlockquoteParser()},
 			parser.NewParagraphParser(),
 		)...),
-		parser.WithInlineParsers(inOrder(
-			checkBoxParser{extension.NewTaskCheckBoxParser()},
+		parser.WithInlineParsers(markdown.InOrder(
+			markdown.CheckBoxParser(),
 			rationed{parser.NewCodeSpanParser()},
 			rationed{parser.NewLinkParser()},
 			rationed{parser.NewAutoLinkParser()},
-			rationed{emphasisParser{}},
+			rationed{markdown.EmphasisParser{}},
 			breakTagParser{},
-			pathParser{},
+			markdown.PathParser{},
 		)...),
-		parser.WithParagraphTransformers(inOrder(definitionFinder{}, tableFinder{})...),
+		parser.WithParagraphTransformers(markdown.InOrder(definitionFinder{}, tableFinder{})...),
 	)
 })
-
-func inOrder(parsers ...any) []util.PrioritizedValue {
-	values := make([]util.PrioritizedValue, len(parsers))
-	for i, p := range parsers {
-		values[i] = util.Prioritized(p, i)
-	}
-	return values
-}
 
 // A document is parsed Markdown, and the parsers' context while they work on it.
 type document struct {

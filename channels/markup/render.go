@@ -6,6 +6,8 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	extast "github.com/yuin/goldmark/extension/ast"
+
+	"github.com/clawgate/clawgate/internal/markdown"
 )
 
 // Markdown past these limits is shown as it was written.
@@ -140,7 +142,7 @@ func (r *renderer) fenced(n *ast.FencedCodeBlock) {
 func isLanguage(word string) bool {
 	const longest = 32
 	return len(word) <= longest && !strings.ContainsFunc(word, func(c rune) bool {
-		return !isASCIIWord(c) && !strings.ContainsRune("+#-_.", c)
+		return !markdown.IsASCIIWord(c) && !strings.ContainsRune("+#-_.", c)
 	})
 }
 

@@ -70,7 +70,7 @@ func (d *document) inlines(parent ast.Node, outer format) {
 func (d *document) text(n *ast.Text, f format) {
 	s := n.Value(d.source)
 	switch {
-	case f.code:
+	case f.code, n.IsRaw():
 		d.run(literal(bytes.ReplaceAll(s, []byte("\n"), []byte(" "))), f)
 	case n.SoftLineBreak(), n.HardLineBreak():
 		d.run(resolved(s)+"\n", f)
