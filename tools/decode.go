@@ -45,6 +45,20 @@ func (s signature) decode(object Object, args reflect.Value) error {
 	return nil
 }
 
+// keepVerbatim puts back in object the text of those arrays that s takes as they were written.
+func (s signature) keepVerbatim(object Object, arguments string) {
+	for key, value := range object {
+		if _, isArray := value.([]any); !isArray ||
+			!slices.ContainsFunc(s, func(p parameter) bool { return p.verbatim && slices.Contains(p.spellings, fold(key)) }) {
+			continue
+		}
+		var written map[string]json.RawMessage
+		_ = json.Unmarshal([]byte(arguments), &arguments) // fails unless they are encoded twice
+		_ = json.Unmarshal([]byte(arguments), &written)   // object was parsed from them
+		object[key] = string(written[key])
+	}
+}
+
 func parseObject(arguments string) (Object, error) {
 	if strings.TrimSpace(arguments) == "" {
 		return nil, nil

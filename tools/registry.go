@@ -90,6 +90,7 @@ func (c *Call) bind(arguments string) error {
 	}
 	c.args = c.Tool.newArgs()
 	params, args := c.Tool.signature(), reflect.ValueOf(c.args).Elem()
+	params.keepVerbatim(object, arguments)
 	if err := params.decode(object, args); err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ type parameter struct {
 	required  bool
 	offered   bool
 	absent    bool // a path that has no default
+	verbatim  bool
 }
 
 func signatureOf(args reflect.Type) signature {
@@ -38,6 +39,7 @@ func signatureOf(args reflect.Type) signature {
 			required:  option != "omitempty",
 			offered:   field.Tag.Get("offer") != "no",
 			absent:    field.Tag.Get("default") == "none",
+			verbatim:  field.Tag.Get("verbatim") == "yes",
 		}
 		if aliases, ok := field.Tag.Lookup("alias"); ok {
 			p.spellings = append(p.spellings, strings.Split(fold(aliases), ",")...)

@@ -93,6 +93,7 @@ type Tool struct {
 //	alias:"one,two"        other names that it answers to
 //	default:"none"         a path that is left out stays empty, and is no access
 //	offer:"no"             accepted, but left out of the schema
+//	verbatim:"yes"         an array arrives as its JSON text, in which keys keep their order
 func New[A any](t Tool, defaults A, handle func(context.Context, Env, A) (Result, error)) *Tool {
 	t.Description = strings.Join(strings.Fields(t.Description), " ")
 	t.signature = sync.OnceValue(func() signature { return signatureOf(reflect.TypeFor[A]()) })

@@ -2,7 +2,6 @@ package documents
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +20,7 @@ import (
 
 type tableArgs struct {
 	Path    tools.WritePath `json:"path" alias:"file_path,file,filename"`
-	Rows    rows            `json:"rows,omitempty" alias:"data"`
+	Rows    rows            `json:"rows,omitempty" alias:"data" verbatim:"yes"`
 	Source  tools.ReadPath  `json:"source,omitempty" jsonschema:"a JSONL, JSON or CSV file, in place of rows" default:"none"`
 	Columns []string        `json:"columns,omitempty" jsonschema:"the header, or the keys to take, in order" alias:"headers,header"`
 	Sheet   string          `json:"sheet,omitempty" alias:"sheet_name"`
@@ -43,7 +42,7 @@ func (*rows) Schema() *jsonschema.Schema {
 	cell := &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "number"}}}
 	return &jsonschema.Schema{
 		Type: "array", Items: &jsonschema.Schema{Type: "array", Items: cell},
-		Description: "arrays of cells, the header first unless columns is given; or objects, with columns",
+		Description: "arrays of cells, the header first unless columns is given; or objects",
 	}
 }
 
@@ -51,16 +50,8 @@ func (r *rows) Set(value any) error {
 	if _, ok := tools.Unquoted(value).([]any); !ok {
 		return errors.New("must be an array of rows")
 	}
-	if encoded, ok := value.(string); ok { // it still has its keys in order
-		*r = rows(encoded)
-		return nil
-	}
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	*r = rows(strings.TrimSpace(encoded.String()))
-	return err
+	*r = rows(value.(string)) // as the field is verbatim
+	return nil
 }
 
 type reportArgs struct {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"fmt"
 	"io/fs"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -178,4 +179,21 @@ func TestAnyMarkdownGivesASoundDocument(t *testing.T) {
 	}
 	b.Text("write_word", args{"path": "a.docx", "markdown": markdown + "The end."})
 	b.has(b.Text("read_word", args{"path": "a.docx", "tail_pages": 1}), "The end.")
+}
+
+func TestReportKeepsMarksThatAreNoEmphasis(t *testing.T) {
+	b := newBench(t)
+	for _, text := range []string{`see __init__.py, src/**/*.go, a*b*c and C:\me\.ssh`, "签名：______ 日期：______"} {
+		b.Text("write_word", args{"path": "a.docx", "markdown": text})
+		b.has(b.Text("read_word", args{"path": "a.docx"}), text)
+	}
+}
+
+func TestInlineObjectsKeepTheOrderOfTheirKeys(t *testing.T) {
+	b := newBench(t)
+	const call = `{"path": "a.xlsx", "data": [{"名": "tea", "b": 1}, {"a": 3, "b": 2}]}`
+	for _, arguments := range []string{call, strconv.Quote(call)} {
+		b.has(b.Prepare("write_excel", arguments).Run(t.Context()).Text, "Wrote 3 rows")
+		b.has(b.Text("read_excel", args{"path": "a.xlsx"}), "1\t名\tb\ta\n2\ttea\t1\n3\t\t2\t3")
+	}
 }
