@@ -1,13 +1,17 @@
 package converter
 
 import (
+	"crypto/md5"
 	_ "embed"
-	"errors"
+	"encoding/binary"
 	"fmt"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode/utf16"
 )
 
 //go:embed libreoffice.xcu
@@ -23,6 +27,10 @@ var launchers = []string{
 // LibreOffice reads a file with the named import filter and no other, and saves it
 // in a format such as "docx". The file's name has no extension; the result's has the format.
 func LibreOffice(name, filter, format string) (string, error) {
+	found := slices.IndexFunc(launchers, func(launcher string) bool { _, err := exec.LookPath(launcher); return err == nil })
+	if found < 0 {
+		return "", fmt.Errorf("LibreOffice is %w", ErrMissing)
+	}
 	profile, err := filepath.Abs("profile")
 	if err != nil {
 		return "", err
@@ -33,20 +41,40 @@ func LibreOffice(name, filter, format string) (string, error) {
 	if err := os.WriteFile(filepath.Join(profile, "user", "registrymodifications.xcu"), settings, 0o600); err != nil {
 		return "", err
 	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(profile), "/")}
-	for _, launcher := range launchers {
-		_, complaints, err := Run(launcher, "-env:UserInstallation="+address.String(),
+	converted := name + "." + format
+	convert := func(profile string) (string, error) {
+		address := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(profile), "/")}).String()
+		defer os.Remove(socketOf(address))
+		_, complaints, err := Run(launchers[found], "-env:UserInstallation="+address,
 			"--headless", "--norestore", "--nolockcheck", "--infilter="+filter, "--convert-to", format, name)
-		if errors.Is(err, ErrMissing) {
-			continue
-		}
 		// Its exit status is 0 even when it fails.
-		converted := name + "." + format
 		if _, statErr := os.Stat(converted); err != nil || statErr != nil {
 			lines := strings.Split(strings.TrimSpace(complaints), "\n")
 			return "", fmt.Errorf("LibreOffice could not open it: %s", lines[len(lines)-1])
 		}
 		return converted, nil
 	}
-	return "", fmt.Errorf("LibreOffice is %w", ErrMissing)
+	if _, err := convert(profile); err == nil {
+		return converted, nil
+	}
+	// It restarts once it has set up a profile, and when confined then finds its own
+	// socket in the way. A profile in another place has another socket.
+	if err := os.Rename(profile, profile+"2"); err != nil {
+		return "", err
+	}
+	return convert(profile + "2")
+}
+
+// socketFolder is where LibreOffice insists on making a socket.
+const socketFolder = "/tmp"
+
+// socketOf returns the socket that LibreOffice makes for a profile's URL. Confined, it
+// cannot remove that: the right to do so would cover every file in the folder.
+func socketOf(profile string) string {
+	wide, _ := binary.Append(nil, binary.NativeEndian, utf16.Encode([]rune(profile))) // their size is fixed
+	name := fmt.Appendf(nil, "OSL_PIPE_%d_SingleOfficeIPC_", os.Getuid())
+	for _, b := range md5.Sum(wide) {
+		name = fmt.Appendf(name, "%x", b) // unpadded, as there
+	}
+	return filepath.Join(socketFolder, string(name))
 }
