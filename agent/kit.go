@@ -128,3 +128,8 @@ func (k kit) encode(offered []*tools.Tool) *llm.Toolset {
 	k.offers.Add(key.String(), offer{offered, encoded})
 	return encoded
 }
+
+// Tools returns all the gateway's own tools.
+func (a *Agent) Tools() []*tools.Tool {
+	return append(slices.Clip(a.kit.tools), a.kit.loader, a.kit.references)
+}

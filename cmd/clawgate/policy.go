@@ -48,14 +48,23 @@ func listPolicies(_ *cobra.Command, dir string) error {
 	for _, name := range []policy.Name{policy.Workspace, policy.Manual, policy.Unrestricted} {
 		fmt.Printf("%-13s built in\n", name)
 	}
+	known, err := gateway.Tools()
+	if err != nil {
+		return err
+	}
 	folder := gateway.Policies(dir)
 	names, err := folder.Names()
 	for _, name := range names {
 		note := "custom"
 		if custom, err := folder.Load(name); err != nil {
 			note += ", denies every call: " + err.Error()
-		} else if custom.AllowsCommands() {
-			note += ", allows commands"
+		} else {
+			if custom.AllowsCommands() {
+				note += ", allows commands"
+			}
+			if err := custom.CheckTools(known); err != nil {
+				note += "; " + err.Error()
+			}
 		}
 		fmt.Printf("%-13s %s\n", name, note)
 	}
@@ -75,7 +84,11 @@ func showPolicy(folder policy.Folder, name policy.Name, _ []string) error {
 }
 
 func savePolicy(folder policy.Folder, name policy.Name, rest []string) error {
-	custom, err := folder.Save(name, rest[0])
+	known, err := gateway.Tools()
+	if err != nil {
+		return err
+	}
+	custom, err := folder.Save(name, rest[0], known)
 	if err != nil {
 		return fmt.Errorf("%s: %w", rest[0], err)
 	}

@@ -44,7 +44,7 @@ func newBench(t *testing.T) bench {
 func (b bench) save(text string) error {
 	source := filepath.Join(b.Outside, "source")
 	tooltest.Check(b.t, os.WriteFile(source, []byte(text), 0o600))
-	_, err := b.folder.Save("p", source)
+	_, err := b.folder.Save("p", source, b.Registry.Offered())
 	return err
 }
 

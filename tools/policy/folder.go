@@ -75,14 +75,17 @@ func (f Folder) Load(name Name) (*Custom, error) {
 // Text returns a policy as it is written, valid or not.
 func (f Folder) Text(name Name) ([]byte, error) { return readText(f.path(name)) }
 
-// Save stores the policy in the file source, whole or not at all, if it is valid.
-func (f Folder) Save(name Name, source string) (*Custom, error) {
+// Save stores the policy in the file source, whole or not at all, if it is valid and names only known tools.
+func (f Folder) Save(name Name, source string, known []*tools.Tool) (*Custom, error) {
 	data, err := readText(source)
 	if err != nil {
 		return nil, err
 	}
 	policy, err := parse(data)
 	if err != nil {
+		return nil, err
+	}
+	if err := policy.CheckTools(known); err != nil {
 		return nil, err
 	}
 	return policy, atomicfile.Write(f.path(name), data)
