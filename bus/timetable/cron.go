@@ -82,7 +82,7 @@ func parse(expression string) (*cron.SpecSchedule, error) {
 }
 
 func parseWith(syntax cron.ParseOption, expression string) (*cron.SpecSchedule, error) {
-	schedule, err := cron.NewParser(syntax).WithMaxSearchYears(lastYear - firstYear).Parse(expression)
+	schedule, err := cron.MustNewParser(syntax).WithMaxSearchYears(lastYear - firstYear).Parse(expression)
 	if err != nil {
 		return nil, err
 	}

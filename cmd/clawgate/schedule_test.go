@@ -56,8 +56,7 @@ func TestKillAtTheMomentOfFiringLosesAndRepeatsNothing(t *testing.T) {
 		s.start()
 		time.Sleep(time.Until(due.Time().Add(delay * time.Microsecond)))
 		s.Kill()
-		inspect(round, func(_ *store.Tx, i int, job store.JobRecord) error {
-			t.Logf("killed at %v: fired %d, task %d, shown %d", delay*time.Microsecond, len(job.Firings), job.TaskID, len(showing(s.member(int64(firstMember+i)), "⏰")))
+		inspect(round, func(_ *store.Tx, _ int, job store.JobRecord) error {
 			if fired := len(job.Firings) > 0; fired != (job.NextAt > due) || fired != (job.ConversationID != 0 || job.OutboundID != 0) {
 				return fmt.Errorf("only a part of its firing is stored: %+v", job)
 			}
