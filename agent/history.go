@@ -92,7 +92,7 @@ func (h *history) extend(t transcript, turns ...store.Turn) transcript {
 	t.turns = slices.Clip(t.turns)
 	for _, turn := range turns {
 		t.upTo = turn.Task.Position
-		entries := shorten(entriesOf(h.told(turn)), t.room/2)
+		entries := shorten(entriesOf(told(turn, h.mask)), t.room/2)
 		span := store.Span{From: t.upTo, To: t.upTo, Cuts: cutsIn(entries)}
 		if len(entries) > 1 && tokensOf(entries) > t.room/2 {
 			span.Ends = max(stubLength, t.room/16) // no character is estimated at more than a few tokens
@@ -108,7 +108,7 @@ func (h *history) extend(t transcript, turns ...store.Turn) transcript {
 
 // told returns a turn's steps, closed with a note if it had no answer, so that
 // the model neither forgets the request nor takes it up again unasked.
-func (h *history) told(turn store.Turn) []store.Step {
+func told(turn store.Turn, mask secret.Masker) []store.Step {
 	task, steps := turn.Task, slices.Clip(turn.Steps)
 	if task.State == store.TaskCompleted || task.Lease == 0 || task.Kind != store.TaskTurn {
 		return steps
@@ -117,7 +117,7 @@ func (h *history) told(turn store.Turn) []store.Step {
 		return []store.Step{{Role: store.RoleUser, Text: "[A request, left out]"}, steps[n-1]}
 	}
 	if len(steps) == 0 { // stopped during its first model call
-		steps = []store.Step{{Role: store.RoleUser, Text: h.mask.Hide(speaker(task) + ": " + task.Input.Text)}}
+		steps = []store.Step{{Role: store.RoleUser, Text: mask.Hide(speaker(task) + ": " + task.Input.Text)}}
 	}
 	note := "[This turn was stopped before it finished.]"
 	if task.State == store.TaskFailed {

@@ -63,7 +63,32 @@ func (t *turn) saveUploads(ctx context.Context, attachments []store.Attachment, 
 	return notes, images
 }
 
-func (t *turn) uploads() string { return filepath.Join("uploads", fmt.Sprint(t.Conversation.ID)) }
+func (t *turn) uploads() string { return filepath.FromSlash(uploadsOf(t.Conversation.ID)) }
+
+func uploadsOf(id store.ConversationID) string { return fmt.Sprint("uploads/", id) }
+
+// SavedUploads returns the folders and voice notes in which a chat's workspace holds some uploads.
+func SavedUploads(workspace fs.FS, chat store.ChatID, uploads []store.Upload) (names []string) {
+	wanted := map[store.ConversationID]map[string]bool{}
+	for _, u := range uploads {
+		if u.ChatID != chat {
+			continue
+		}
+		if wanted[u.ConversationID] == nil {
+			wanted[u.ConversationID] = map[string]bool{}
+		}
+		wanted[u.ConversationID][u.Key] = true
+	}
+	for id, keys := range wanted {
+		saved, _ := fs.ReadDir(workspace, uploadsOf(id)) // another agent's root may have them instead
+		for _, entry := range saved {
+			if parts := strings.Split(entry.Name(), "-"); len(parts) > 2 && keys[parts[2]] { // after the date and the time
+				names = append(names, path.Join(uploadsOf(id), entry.Name()))
+			}
+		}
+	}
+	return names
+}
 
 // dropOldUploads keeps a device, which nobody tidies up after, from filling the disk. What it cannot remove, its next call may.
 func (t *turn) dropOldUploads() {

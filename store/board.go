@@ -16,6 +16,8 @@ type BoardEntry struct {
 	Title, Content string
 	// MasterOnly keeps it from children.
 	MasterOnly bool
+	// TaskID is the task that wrote it, unless the gateway did.
+	TaskID TaskID
 	// StandsFor is the task whose input or outcome the gateway has posted as this entry.
 	StandsFor TaskID
 	CreatedAt Instant

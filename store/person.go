@@ -1,11 +1,13 @@
 package store
 
+import "strings"
+
 // The kinds of task that serve a person's rights over their data.
 const (
 	TaskExport TaskKind = "export"
 	// TaskErase cannot be stopped.
 	TaskErase TaskKind = "erase"
-	// taskErased is all that is left of a turn in a group: it keeps its place, so that positions never go back.
+	// taskErased is all that is left of a task in a group: it keeps its place, so that positions never go back.
 	taskErased TaskKind = "erased"
 )
 
@@ -14,7 +16,67 @@ func (r Reader) OpenTasksOf(person PersonID) ([]Task, error) {
 	return rows[Task](r, `SELECT * FROM tasks INDEXED BY tasks_open WHERE position = 0 AND parent_id = 0 AND requester = ?`, person)
 }
 
-// Withdraw comes before an erasure, and sees to it that nothing adds to what will be erased. It closes the conversations of a direct chat.
+// Withdraw comes before an erasure, and sees to it that nothing adds to what will be erased:
+// it removes the person's jobs, and closes the conversations of their direct chat.
 func (tx *Tx) Withdraw(person PersonID, chat ChatID) error {
+	if err := tx.EraseJobsBy(person); err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE conversations SET closed_at = ? WHERE chat_id = ? AND closed_at = 0`, tx.Now, chat)
+}
+
+// A Footprint is where a person has been, up to the task in which they ask for their data.
+type Footprint struct {
+	request Task
+	tasks   []TaskID
+	// Chats are their direct chats, and the groups in which they have had tasks or answered for others.
+	Chats []Chat
+}
+
+// FootprintOf returns that of a task's requester.
+func (r Reader) FootprintOf(request Task) (f Footprint, err error) {
+	f.request = request
+	if f.tasks, err = rows[TaskID](r, `SELECT id FROM tasks WHERE requester = ? AND id < ?`, request.Requester, request.ID); err != nil {
+		return f, err
+	}
+	f.Chats, err = rows[Chat](r, named(`SELECT * FROM chats WHERE direct AND channel || ':' || address = @person OR id IN (
+		SELECT chat_id FROM conversations WHERE id = @conversation OR id IN (SELECT conversation_id FROM tasks WHERE id IN own_tasks))
+		OR NOT direct AND id IN (SELECT chat_id FROM conversations WHERE id IN (SELECT conversation_id FROM pauses WHERE decided_by = @person))`), f.names())
+	return f, err
+}
+
+// named lets a statement use the sets below, and the values of [Footprint.names].
+func named(statement string) string {
+	return `WITH own_tasks AS (SELECT value FROM json_each(@tasks)),
+		own_chats AS (SELECT value FROM json_each(@direct)),
+		shared_chats AS (SELECT value FROM json_each(@groups)),
+		own_conversations AS (SELECT id FROM conversations WHERE chat_id IN own_chats AND id < @conversation),
+		shared_conversations AS (SELECT id FROM conversations WHERE chat_id IN shared_chats) ` + strings.ReplaceAll(statement, "\t", " ")
+}
+
+func (f Footprint) names() map[string]any {
+	chats := map[bool][]ChatID{}
+	for _, chat := range f.Chats {
+		chats[chat.Direct] = append(chats[chat.Direct], chat.ID)
+	}
+	return map[string]any{
+		"person": f.request.Requester, "conversation": f.request.ConversationID, "asked": f.request.CreatedAt,
+		"tasks": list(f.tasks), "direct": list(chats[true]), "groups": list(chats[false]), "erased": ErasedText,
+	}
+}
+
+// An Upload is a person's message with attachments, or their answer to a question with some.
+type Upload struct {
+	ChatID         ChatID
+	ConversationID ConversationID
+	// Key is the task's id, or the pause's code.
+	Key string
+}
+
+// Uploads returns those of a footprint.
+func (r Reader) Uploads(f Footprint) ([]Upload, error) {
+	return rows[Upload](r, named(`SELECT chat_id, conversation_id, key FROM (
+		SELECT conversation_id, CAST(id AS TEXT) AS key FROM tasks WHERE id IN own_tasks AND input -> 'attachments' IS NOT NULL
+		UNION ALL SELECT conversation_id, code FROM pauses WHERE decided_by = @person AND answer -> 'attachments' IS NOT NULL
+		) JOIN conversations ON conversations.id = conversation_id`), f.names())
 }

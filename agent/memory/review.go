@@ -39,6 +39,10 @@ func (m *Memory) review(ctx context.Context, job agent.Job) error {
 	if entry == nil {
 		return job.Commit(change)
 	}
+	if job.Capped() { // it is found meanwhile, and the next review takes it up
+		m.checked.Purge()
+		return job.Commit(change)
+	}
 	hits, usage, err := m.Search(ctx, scope, store.Memories, entry.Content, similarHits)
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ func (t *team) writeTool() *tools.Tool {
 		}
 		content := tools.Printable(env.Mask.Hide(a.Content))
 		entry := store.BoardEntry{
-			Board: board, Author: env.Turn.Agent.Name, Type: a.EntryType, MasterOnly: a.Visibility == forMaster,
+			Board: board, TaskID: env.Turn.Task.ID, Author: env.Turn.Agent.Name, Type: a.EntryType, MasterOnly: a.Visibility == forMaster,
 			Title: text.Excerpt(cmp.Or(tools.Printable(env.Mask.Hide(a.Title)), content), maxTitle), Content: content,
 		}
 		if env.Turn.IsChild() {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/agent/skills"
+	"github.com/clawgate/clawgate/agent/usage"
 	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/console"
 	"github.com/clawgate/clawgate/internal/locale"
@@ -72,6 +73,8 @@ type Limits struct {
 	ParallelTasks int `json:"parallel_tasks,omitempty"`
 	// Iterations is how many model calls a turn may make before it must sum up.
 	Iterations int `json:"iterations,omitempty"`
+	// DailyTokens caps what people, chats and the gateway may use in a day.
+	DailyTokens usage.Caps `json:"daily_tokens,omitzero"`
 }
 
 // DataDir returns the folder that holds the configuration, the database and the workspaces.
@@ -151,6 +154,15 @@ func (c Config) validate() error {
 	}
 	for _, chat := range c.Messages.AllowTo {
 		if err := c.Channels.checkChat("each of messages.allow_to", chat); err != nil {
+			return err
+		}
+	}
+	caps := c.Limits.DailyTokens
+	if err := caps.Validate(); err != nil {
+		return fmt.Errorf("limits.daily_tokens.%w", err)
+	}
+	for _, id := range slices.Concat(slices.Sorted(maps.Keys(caps.People)), slices.Sorted(maps.Keys(caps.Chats))) {
+		if err := c.Channels.checkChat("each of limits.daily_tokens.people and .chats", id); err != nil {
 			return err
 		}
 	}

@@ -33,3 +33,4 @@ ALTER TABLE tasks ADD COLUMN failure TEXT NOT NULL DEFAULT '';
 ALTER TABLE conversations ADD COLUMN erasures INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX tasks_ended_children ON tasks (parent_id) WHERE position < 0;
 CREATE INDEX pauses_of ON pauses (task_id);
+ALTER TABLE board_entries ADD COLUMN task_id INTEGER NOT NULL DEFAULT 0;

@@ -35,6 +35,7 @@ func Settings(telegramURL, modelURL string) config.Config {
 		Access: channels.Access{AllowFrom: []channels.ID{"*"}, Admins: []channels.ID{channels.ID(strconv.Itoa(Admin))}},
 	}
 	c.Console.Listen = "127.0.0.1:0"
+	c.Limits.DailyTokens.Member, c.Limits.DailyTokens.Members = new(0), new(0) // a long story spends a member's day in seconds
 	return c
 }
 

@@ -1,0 +1,78 @@
+package privacy
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/clawgate/clawgate/bus"
+)
+
+// partSize leaves room below the lowest limit on uploads, Discord's 10 MB, for what the compressor holds back.
+const partSize = 8_000_000
+
+// An archive is a row of zip files in the spool, each whole by itself. One is larger than partSize only if a single file is.
+type archive struct {
+	spool string
+	parts []*bus.File
+
+	file *os.File // of the open part, or nil
+	zip  *zip.Writer
+	// size is how much of the open part has been written, with an allowance for its directory.
+	size int64
+	// entry is the one that was added last, and name its name.
+	entry io.Writer
+	name  string
+}
+
+// add writes a file, or more of the last one. What does not fit goes into the next part, under the same name.
+func (a *archive) add(name string, size int64, content io.Reader) (err error) {
+	if a.file == nil || a.size+size > partSize {
+		if err := errors.Join(a.closePart(), a.openPart()); err != nil {
+			return err
+		}
+	}
+	if name != a.name {
+		a.name, a.size = name, a.size+int64(64+len(name))
+		if a.entry, err = a.zip.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()}); err != nil {
+			return err
+		}
+	}
+	_, err = io.Copy(a.entry, content)
+	return err
+}
+
+func (a *archive) Write(p []byte) (int, error) {
+	n, err := a.file.Write(p)
+	a.size += int64(n)
+	a.parts[len(a.parts)-1].Size += int64(n)
+	return n, err
+}
+
+func (a *archive) openPart() (err error) {
+	if a.file, err = os.CreateTemp(a.spool, "export-"); err != nil {
+		return err
+	}
+	a.parts = append(a.parts, &bus.File{Name: fmt.Sprintf("your-data-%d.zip", len(a.parts)+1), Path: a.file.Name()})
+	a.zip, a.size, a.name = zip.NewWriter(a), 0, ""
+	return nil
+}
+
+func (a *archive) closePart() error {
+	if a.file == nil {
+		return nil
+	}
+	err := errors.Join(a.zip.Close(), a.file.Sync(), a.file.Close())
+	a.file = nil
+	return err
+}
+
+func (a *archive) discard() {
+	_ = a.closePart()
+	for _, part := range a.parts {
+		_ = os.Remove(part.Path) // the bus sweeps the spool of what is left
+	}
+}

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// echoing names the conversations of others whose prompts may have held the person's words or memories:
+// those of their groups, those of their linked accounts, and all of them if they wrote for a whole agent.
+const echoing = `(SELECT c.id FROM conversations c JOIN chats ON chats.id = chat_id WHERE chat_id IN shared_chats
+	OR direct AND channel || ':' || address IN (SELECT person FROM links WHERE circle = (SELECT circle FROM links WHERE person = @person))
+	OR EXISTS (SELECT 1 FROM entries JOIN shelves ON shelves.id = shelf_id WHERE author = @person AND holder = 'agent'))`
+
+// quoting names other people's messages in groups that quote one of the person's, or an answer to one.
+const quoting = `(SELECT t.id FROM tasks t JOIN conversations c ON c.id = t.conversation_id WHERE chat_id IN shared_chats AND (chat_id, input ->> '$.quote.id') IN (
+	SELECT chat_id, input ->> 'id' FROM tasks JOIN conversations ON conversations.id = conversation_id WHERE tasks.id IN own_tasks
+	UNION ALL SELECT chat_id, message_id FROM outbounds WHERE task_id IN own_tasks AND message_id <> ''))`
+
+const ownPauses = `(SELECT id FROM pauses WHERE task_id IN own_tasks)`
+
+// erasures run in order. Each task, conversation and outbound that they delete is older than one that stays, so its id is not given out again.
+var erasures = []string{
+	// What was made from the person's words for others. A group's recaps are written again from what is left.
+	`UPDATE conversations SET erasures = erasures + 1 WHERE id IN ` + echoing,
+	`UPDATE usages SET system_text = -1, recap_text = iif(recap_text = 0, 0, -1), recipe = iif(recipe -> 'unstored' IS NULL, recipe, NULL) WHERE conversation_id IN ` + echoing,
+	`DELETE FROM recaps WHERE conversation_id IN own_conversations OR conversation_id IN shared_conversations`,
+	`UPDATE conversations SET recapped = 0, work_dir = '' WHERE id IN shared_conversations`,
+	`DELETE FROM citations WHERE conversation_id IN own_conversations OR conversation_id IN shared_conversations`,
+	`UPDATE tasks SET input = json_remove(input, '$.quote') WHERE id IN ` + quoting,
+	`UPDATE steps SET text = @erased WHERE role = 'tool' AND instr(text, '[Answered by ' || @person || ']') = 1
+		AND task_id IN (SELECT task_id FROM pauses WHERE decided_by = @person)`,
+
+	// The notice that the erasure has begun is newer than all these. An outcome that waits to be sent goes with its prompt.
+	`DELETE FROM outbounds WHERE id < (SELECT max(id) FROM outbounds) AND amends IN (SELECT id FROM outbounds
+		WHERE task_id IN own_tasks OR pause_id IN ` + ownPauses + ` OR pause_id IN (SELECT id FROM pauses WHERE decided_by = @person))`,
+	`DELETE FROM outbounds WHERE task_id IN own_tasks OR pause_id IN ` + ownPauses + `
+		OR (chat_id IN shared_chats OR instr(text, @person)) AND ` + spentOutbound + `
+		OR chat_id IN own_chats AND id < (SELECT max(id) FROM outbounds WHERE created_at <= @asked AND chat_id = (SELECT chat_id FROM conversations WHERE id = @conversation))
+			AND pause_id NOT IN (SELECT id FROM pauses WHERE state = 'pending')`,
+	`DELETE FROM pauses WHERE task_id IN own_tasks OR conversation_id IN own_conversations`,
+	`UPDATE pauses SET decided_by = '', answer = iif(answer IS NULL, NULL, json_object('text', @erased)) WHERE decided_by = @person`,
+
+	`DELETE FROM board_entries WHERE conversation_id IN own_conversations OR task_id IN own_tasks OR stands_for IN own_tasks
+		OR (conversation_id, board) IN (SELECT conversation_id, board FROM board_entries WHERE stands_for IN own_tasks)`,
+	`DELETE FROM manifest_items WHERE manifest_id IN ` + ownManifests,
+	`DELETE FROM manifests WHERE id IN ` + ownManifests,
+	`DELETE FROM refs WHERE task_id IN own_tasks OR conversation_id IN own_conversations`,
+	`DELETE FROM steps WHERE task_id IN own_tasks OR task_id IN (SELECT id FROM tasks WHERE conversation_id IN own_conversations)`,
+	`DELETE FROM usages WHERE task_id IN own_tasks OR conversation_id IN own_conversations`,
+	`DELETE FROM trace_texts WHERE hash NOT IN (SELECT system_text FROM usages UNION SELECT tools_text FROM usages UNION SELECT recap_text FROM usages)`,
+	`UPDATE usage_totals SET erased = TRUE WHERE requester = @person`,
+	`DELETE FROM tasks WHERE conversation_id IN own_conversations`,
+	`UPDATE tasks SET kind = '` + string(taskErased) + `', requester = '', requester_name = '', input = '{}', failure = '', report = NULL, brief = NULL,
+		parent_id = 0, pause_id = 0, lease = 0 WHERE id IN own_tasks`,
+	`DELETE FROM conversations WHERE id IN own_conversations`,
+	`UPDATE chats SET spoken = FALSE, zone = '' WHERE id IN own_chats`,
+}
+
+// Erase removes a footprint, whose tasks have all ended. Its request must be the first task
+// of a new conversation. Until [Store.Scrub], what it removes may still be in the database's files.
+func (tx *Tx) Erase(f Footprint) error {
+	if err := tx.eraseMentions(f); err != nil {
+		return err
+	}
+	for _, statement := range erasures {
+		if err := tx.exec(named(statement), f.names()); err != nil {
+			return fmt.Errorf("%.40s: %w", statement, err)
+		}
+	}
+	person := f.request.Requester
+	for _, erase := range []func(PersonID) error{tx.EraseRecordsBy, tx.EraseExperiencesBy, tx.Unlink} {
+		if err := erase(person); err != nil {
+			return err
+		}
+	}
+	if err := tx.EraseRecordsHeldBy(PersonHolder(person)); err != nil {
+		return err
+	}
+	return tx.unnameTotals()
+}
+
+// eraseMentions removes the lines with which the gateway has told the model of the person in others' turns: quotations, and paused requests.
+func (tx *Tx) eraseMentions(f Footprint) error {
+	mentions, err := rows[struct {
+		TaskID TaskID
+		Seq    int
+		Text   string
+		Quotes bool
+	}](tx.Reader, named(`SELECT task_id, seq, text, task_id IN (SELECT iif(joined_to = 0, id, joined_to) FROM tasks WHERE id IN `+quoting+`) AS quotes
+		FROM steps WHERE task_id IN (SELECT id FROM tasks WHERE conversation_id IN shared_conversations) AND role = 'user'
+		AND (quotes OR instr(text, '(' || @person || ')]'))`), f.names())
+	for _, m := range mentions {
+		lines := slices.DeleteFunc(strings.Split(m.Text, "\n"), func(line string) bool {
+			return m.Quotes && strings.HasPrefix(line, "[In reply to ") || strings.HasPrefix(line, "[") && strings.HasSuffix(line, "("+string(f.request.Requester)+")]")
+		})
+		if err == nil {
+			err = tx.exec(`UPDATE steps SET text = ? WHERE task_id = ? AND seq = ?`, strings.Join(lines, "\n"), m.TaskID, m.Seq)
+		}
+	}
+	return err
+}
+
+// UnsentFilesOf returns the outbounds of a footprint that still have a copy of a file.
+func (r Reader) UnsentFilesOf(f Footprint) ([]*Outbound, error) {
+	return rows[*Outbound](r, named(`SELECT * FROM outbounds WHERE state <> 'sent' AND kind = 'file' AND task_id IN own_tasks`), f.names())
+}
+
+// ErrBeingRead means that a long read keeps old pages in the journal. It can be tried again.
+var ErrBeingRead = errors.New("the database's journal is still being read")
+
+// Scrub rewrites the database and empties its journal, so that nothing deleted is left in either.
+// secure_delete is not enough: a page from which rows have been moved keeps copies of them in its free part.
+// Writes wait meanwhile, for a time that grows with the database.
+func (s *Store) Scrub() error {
+	w := s.writer
+	w.busy <- struct{}{}
+	defer func() { <-w.busy }()
+	defer w.db.Exec("PRAGMA temp_store = MEMORY")
+	for _, statement := range []string{"PRAGMA temp_store = FILE", "VACUUM"} { // or else the copy would be made in memory
+		if err := w.db.Exec(statement).Error; err != nil {
+			return fmt.Errorf("rewrite the database: %w", err)
+		}
+	}
+	outcome, err := rows[struct{ Busy bool }](Reader{w.db}, "PRAGMA wal_checkpoint(TRUNCATE)")
+	if err == nil && outcome[0].Busy {
+		return ErrBeingRead
+	}
+	return err
+}
