@@ -15,6 +15,7 @@ import (
 
 	"github.com/clawgate/clawgate/tools/web"
 
+	"github.com/clawgate/clawgate/agent/experience"
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/agent/skills"
 	"github.com/clawgate/clawgate/agent/usage"
@@ -48,6 +49,8 @@ type Config struct {
 	Limits   Limits                `json:"limits,omitzero"`
 	// Language is that of the gateway's own words in chats.
 	Language locale.Language `json:"language,omitempty"`
+
+	Experience experience.Settings `json:"experience,omitzero"`
 
 	MCPServers MCPBlock `json:"mcpServers,omitempty"`
 	Servers    MCPBlock `json:"servers,omitempty"` // VS Code's name for the same

@@ -36,7 +36,7 @@ func (g *Gateway) newAgent(spool string, log *slog.Logger) (_ *agent.Agent, err 
 		MaxIterations: c.Limits.Iterations, Roots: roots(g.dir), Spool: spool, Language: c.Language, Mask: mask,
 		Policies: Policies(g.dir),
 	}
-	for _, add := range []func(*agent.Config, *slog.Logger) error{g.addTools, g.addSkills, g.addBatches, g.addTeams, g.addMemory, g.addSchedules, g.addUsage} {
+	for _, add := range []func(*agent.Config, *slog.Logger) error{g.addTools, g.addSkills, g.addBatches, g.addTeams, g.addMemory, g.addSchedules, g.addUsage, g.addExperience} {
 		if err := add(&a, log); err != nil {
 			return nil, err
 		}
