@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/clawgate/clawgate/tools/web"
 )
 
 // A hostile document could have the model send data out inside a web address. So
@@ -56,17 +58,12 @@ func closed(s string) string {
 }
 
 // citation returns the form that the spellings of one address share, or nothing if it is none.
+// Escapes stay as they would be sent, since the choice of "a" or "%61" could carry data too.
 func citation(address string) string {
-	if !strings.HasPrefix(strings.ToLower(address), "http") || !strings.Contains(address, "://") {
-		address = "https://" + address
-	}
-	u, err := url.Parse(address)
-	if err != nil || u.User != nil || !strings.Contains(u.Host, ".") {
+	normal, _ := web.Normalize(address)
+	u, err := url.Parse(normal)
+	if err != nil || !strings.Contains(u.Host, ".") {
 		return ""
 	}
-	query, err := url.QueryUnescape(u.RawQuery)
-	if err != nil {
-		query = u.RawQuery
-	}
-	return strings.ToValidUTF8(strings.TrimPrefix(strings.ToLower(u.Host), "www.")+strings.TrimSuffix(u.Path, "/")+"?"+query, "?")
+	return strings.ToValidUTF8(strings.TrimPrefix(u.Host, "www."), "?") + strings.TrimSuffix(u.EscapedPath(), "/") + "?" + u.RawQuery
 }
