@@ -161,3 +161,18 @@ func TestMCPToolCannotTakeABuiltInName(t *testing.T) {
 		w.has(w.offeredTo(w.ada), `"read_file"`, `"read__file-`, `"load__tools-`, `"context__ref-`)
 	})
 }
+
+func TestMCPToolReachesOnlyTheAgentsServers(t *testing.T) {
+	story(t, func(w *world) {
+		w.addMCP("docs", "", "search").listen()
+		w.addMCP("payroll", "", "pay").listen()
+		w.restart()
+		w.manage("set main allowed_tools mcp docs__*")
+		w.on("own", calls("mcp", args{"action": "list_tools", "server_id": "docs"}))
+		w.bob.says("own")
+		w.bob.gets("docs__search")
+		w.on("other", calls("mcp", args{"action": "list_tools", "server_id": "payroll"}))
+		w.bob.says("other")
+		w.bob.gets("has no MCP server")
+	})
+}

@@ -103,14 +103,14 @@ func (h *Hub) manage(ctx context.Context, env tools.Env, a arguments) (tools.Res
 	if a.Action == "list_servers" {
 		var lines []string
 		for _, p := range h.peers {
-			if p.serves(env.Chat) {
+			if p.openTo(env.Scope) {
 				lines = append(lines, p.summary())
 			}
 		}
 		return tools.Result{Text: cmp.Or(strings.Join(lines, "\n"), "This chat has no MCP servers.")}, nil
 	}
 	p := h.find(a.Server)
-	if p == nil || !p.serves(env.Chat) {
+	if p == nil || !p.openTo(env.Scope) {
 		return tools.Result{}, fmt.Errorf("this chat has no MCP server %q; list_servers gives the ids", a.Server)
 	}
 	out := p.newPage(env)
@@ -135,6 +135,20 @@ func (h *Hub) manage(ctx context.Context, env tools.Env, a arguments) (tools.Res
 		err = p.getPrompt(ctx, out, a)
 	}
 	return tools.Result{Text: cmp.Or(out.String(), "There are none.")}, err
+}
+
+// openTo reports whether the chat may use the server, and the agent's list of tools has any of its.
+func (p *peer) openTo(scope tools.Scope) bool {
+	if !p.serves(scope.Chat) {
+		return false
+	}
+	if scope.Turn == nil || scope.Turn.Agent.Tools == nil {
+		return true
+	}
+	return slices.ContainsFunc(scope.Turn.Agent.Tools, func(entry string) bool {
+		return entry == "*" || strings.HasPrefix(strings.ToLower(entry), strings.ToLower(p.prefix)+separator) || // it may list none
+			slices.ContainsFunc(p.listed(), func(t *tool) bool { return t.offered.Matches(entry) })
+	})
 }
 
 // summary leaves out why a server is down, which may tell of the host.
