@@ -95,7 +95,7 @@ func identifyArchive(name string) (format, error) {
 func identifyCompound(f *os.File) (format, error) {
 	container, err := mscfb.New(f)
 	if err != nil {
-		return format{}, fault.Damaged(err)
+		return format{}, fault.Damaged("it is cut short, or its parts cannot be found")
 	}
 	for _, stream := range container.File {
 		if len(stream.Path) > 0 { // of an embedded object

@@ -24,7 +24,7 @@ func TestFilesAreKnownByTheirContent(t *testing.T) {
 		b.content("pdflatex.pdf"):              "is really a PDF; use read_pdf",
 		b.content("libreoffice.doc"):           "is really an old Word file (.doc); use read_word",
 		b.content("libreoffice.xlsx")[:5000]:   "export.xls is damaged",
-		b.content("libreoffice.xls")[:600]:     "export.xls is damaged",
+		b.content("libreoffice.xls")[:600]:     "export.xls is damaged (it is cut short",
 		b.content("python-docx.docx") + "\r\n": "is really a Word file; use read_word",
 	} {
 		b.Write("export.xls", content)
