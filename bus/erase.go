@@ -23,10 +23,12 @@ func (call *Invocation) Erase() (bool, error) {
 	if err := d.tx.Withdraw(call.Sender, here.ChatID); err != nil {
 		return false, err
 	}
-	for _, l := range d.lines {
-		if l.ChatID == here.ChatID && l.ClosedAt == 0 {
-			l.ClosedAt = d.tx.Now
+	for _, l := range d.lines { // for the rest of the transaction
+		stored, err := d.tx.Conversation(l.ID)
+		if err != nil {
+			return false, err
 		}
+		l.ClosedAt = stored.ClosedAt
 	}
 	l, err := d.open(&store.Conversation{Chat: here.Chat, Thread: here.Thread, Agent: here.Agent, Policy: here.Policy, Cautious: here.Cautious, Model: here.Model})
 	if err != nil {

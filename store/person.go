@@ -17,12 +17,13 @@ func (r Reader) OpenTasksOf(person PersonID) ([]Task, error) {
 }
 
 // Withdraw comes before an erasure, and sees to it that nothing adds to what will be erased:
-// it removes the person's jobs, and closes the conversations of their direct chat.
+// it removes the person's jobs, and closes the conversations of this chat and of any other direct chat of theirs.
 func (tx *Tx) Withdraw(person PersonID, chat ChatID) error {
 	if err := tx.EraseJobsBy(person); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE conversations SET closed_at = ? WHERE chat_id = ? AND closed_at = 0`, tx.Now, chat)
+	return tx.exec(`UPDATE conversations SET closed_at = ? WHERE closed_at = 0 AND (chat_id = ? OR chat_id IN (SELECT id FROM chats WHERE direct)
+		AND EXISTS (SELECT 1 FROM tasks WHERE conversation_id = conversations.id AND position > 0 AND position = 1 AND requester = ?))`, tx.Now, chat, person)
 }
 
 // A Footprint is where a person has been, up to the task in which they ask for their data.

@@ -23,7 +23,7 @@ var exports = []struct{ name, query string }{
 	{"citations", `SELECT * FROM citations WHERE conversation_id IN ` + directConversations},
 	{"manifests", `SELECT * FROM manifests WHERE id IN ` + ownManifests},
 	{"manifest_items", `SELECT * FROM manifest_items WHERE manifest_id IN ` + ownManifests},
-	{"boards", `SELECT * FROM board_entries WHERE conversation_id IN ` + directConversations},
+	{"boards", `SELECT * FROM board_entries WHERE task_id IN own_tasks OR conversation_id IN ` + directConversations},
 	{"pauses", `SELECT task_id, kind, state, prompt, options, iif(decided_by = @person OR conversation_id IN ` + directConversations + `, answer, NULL) AS answer, created_at, decided_at
 		FROM pauses WHERE task_id IN own_tasks`},
 	{"decisions", `SELECT kind, state, json_remove(answer, '$.quote') AS answer, decided_at FROM pauses WHERE decided_by = @person AND requester <> @person`},

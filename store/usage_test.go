@@ -101,7 +101,7 @@ func BenchmarkMillionCalls(b *testing.B) {
 				SELECT id, '', '', '', 0, '', '', 0, 0, 0, 0, 0, 0, 0, 0, 0 FROM chats`),
 			tx.exec(count+`INSERT INTO tasks (conversation_id, requester, requester_name, kind, input, state, lease, crashes, acting, pause_id, held_until, joined_to, trusted, parent_id, spent, position, created_at, ended_at)
 				SELECT i % 100 + 1, 'c:' || (i % 100 + 1), '', '', '{"text":"a question"}', 'completed', 1, 0, 0, 0, 0, 0, 0, 0, 0, i, ? - (250000 - i) * 126000, 1 FROM n`, 250_000, now),
-			tx.exec(`INSERT INTO steps SELECT id, value, 'user', 'some words that were said', '{}', created_at FROM tasks, json_each('[0, 1]')`),
+			tx.exec(`INSERT INTO steps SELECT tasks.id, value, 'user', 'some words that were said', '{}', created_at FROM tasks, json_each('[0, 1]')`),
 			tx.exec(`INSERT INTO usages SELECT tasks.id, value, conversation_id, requester, 'main', 'model' || (value % 2), 'loop', 'ok', 900, 90, 0, 0, 5, created_at, 0, 0, 0, '{"stored":2}'
 				FROM tasks, json_each('[1, 2, 3, 4]')`),
 			tx.exec(`INSERT INTO usage_totals SELECT date(created_at / 1000, 'unixepoch'), requester, conversation_id, agent, model, purpose, 1, 0,

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/atomicfile"
 )
 
 // partSize leaves room below the lowest limit on uploads, Discord's 10 MB, for what the compressor holds back.
@@ -68,6 +69,16 @@ func (a *archive) closePart() error {
 	err := errors.Join(a.zip.Close(), a.file.Sync(), a.file.Close())
 	a.file = nil
 	return err
+}
+
+// finish makes the parts durable, names included.
+func (a *archive) finish() error {
+	spool, err := os.OpenRoot(a.spool)
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	return errors.Join(a.closePart(), atomicfile.SyncFolder(spool, "."))
 }
 
 func (a *archive) discard() {

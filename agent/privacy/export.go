@@ -36,7 +36,7 @@ func (p privacy) export(ctx context.Context, job agent.Job) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := a.closePart(); err != nil {
+	if err := a.finish(); err != nil {
 		return err
 	}
 	change := bus.Change{End: store.TaskCompleted}
