@@ -102,6 +102,9 @@ func (a *arguments) commit(tx *store.Tx, m store.Manifest, items []store.Item) (
 	if old != nil {
 		m.ID, m.DriverID, m.Pending, m.Running, m.Done, m.Failed = old.ID, old.DriverID, old.Pending, old.Running, old.Done, old.Failed
 	}
+	if old != nil && !sameResults(old, &m) { // so what a stopped coordinator left is not taken in
+		m.DriverID = 0
+	}
 	m.Streak, m.AggregateSize = 0, unknownSize
 	switch {
 	case old == nil:
@@ -129,6 +132,11 @@ func (a *arguments) commit(tx *store.Tx, m store.Manifest, items []store.Item) (
 		added = "This job has a manifest already. " + added
 	}
 	return changed(tx, &m, added)
+}
+
+// sameResults reports whether an answer for one manifest would do for the other.
+func sameResults(a, b *store.Manifest) bool {
+	return a.Schema == b.Schema && (a.Plan == nil || b.Plan == nil || a.Plan.Output == b.Plan.Output)
 }
 
 // retried returns the states whose items are pending again when a job is continued.

@@ -50,10 +50,16 @@ func fieldsOf(schema any) (names []string) {
 			}
 		}
 	case map[string]any:
-		for _, key := range []string{"required", "properties", "fields", "columns"} {
+		if schema["type"] == "array" { // of all the items' objects
+			return fieldsOf(schema["items"])
+		}
+		for _, key := range []string{"properties", "fields", "columns", "required"} {
 			if names = fieldsOf(schema[key]); names != nil {
 				return names
 			}
+		}
+		if schema["type"] == "object" { // a JSON Schema that names none
+			return nil
 		}
 		return slices.Sorted(maps.Keys(schema))
 	}

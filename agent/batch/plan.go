@@ -86,7 +86,7 @@ func (c Config) whitelist(entries []string) (names, unknown []string) {
 
 func planAggregate(turn *tools.Turn, r *skills.Runner, m *store.Manifest, items []store.Item) error {
 	template := cmp.Or(r.AggregatePath, "{{artifactPath}}")
-	if r.AggregateSink == skills.AggregateNone || r.AggregateSink+r.AggregatePath+m.ArtifactPath == "" && r.ItemPath != "" {
+	if r.AggregateSink == skills.AggregateNone || r.AggregateSink+r.AggregatePath+m.ArtifactPath == "" && r.ResultSink != skills.SinkReference {
 		return nil
 	}
 	path, err := sinkPath(turn, "aggregatePathTemplate", template, m, nil)
