@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -119,6 +120,7 @@ func (l librarian) invoke(turn *tools.Turn, name string) (tools.Result, error) {
 	said.WriteString("]\n\n" + instructions(skill, e.Dir))
 	terms := skill.Terms
 	if skill.Runner != nil {
+		said.WriteString("\n\n[" + runnerAdvice(skill, turn) + "]")
 		terms.Checks = append(terms.Checks, completion.Check{Type: completion.ManifestDone})
 	}
 	if len(terms.Checks) > 0 {
@@ -128,6 +130,15 @@ func (l librarian) invoke(turn *tools.Turn, name string) (tools.Result, error) {
 		said.WriteString("\n\n" + completion.Describe(*marks.Contract))
 	}
 	return tools.Result{Text: said.String(), Marks: marks}, nil
+}
+
+// runnerAdvice says how a runner skill's batch is started, which its author need not know, or why it cannot be.
+func runnerAdvice(skill *Skill, turn *tools.Turn) string {
+	if turn.IsChild() {
+		return "A sub-agent cannot start a managed batch. Do a few items yourself; if there are many, say that whoever gave you the task must invoke this skill."
+	}
+	return cmp.Or(skill.Caveat(), "The gateway does this skill's items, so do not follow Item Loop yourself. Call manifest with action create, "+
+		"execution_mode managed, items or folder, artifact_path and final_artifact_path. Its result gives Finalize, filled in.")
 }
 
 // instructions returns a skill's body. Of a long one it gives as much as fits, which is far more than a reference's preview.

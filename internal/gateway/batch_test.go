@@ -436,3 +436,52 @@ func TestResultThatIsCutShortIsNotTakenForWhole(t *testing.T) {
 		w.wantFile(bob.file("out/all"), `{"item_id":"long","result":"Short."}`+"\n")
 	}, func(w *world) { w.config.Limits.Iterations = 6 })
 }
+
+func TestItemsAreHeldToTheFieldsOfAnyFormOfSchema(t *testing.T) {
+	type form struct {
+		schema any
+		keys   string
+	}
+	const both = `, with the keys ["seen","when"]`
+	object := args{"type": "object", "properties": args{"seen": args{"type": "string"}, "when": args{"type": "string"}}, "required": []any{"seen"}}
+	stories(t, map[string]form{
+		"names": {[]any{"seen", "when"}, both}, "object": {object, both}, "array": {args{"type": "array", "items": object}, both},
+		"open": {args{"type": "object"}, ""}, "a field called type": {args{"type": "its kind"}, `, with the keys ["type"]`},
+	}, func(w *world, f form) {
+		s := w.sweeping(sweepSettings, "a")
+		s.create["schema"] = f.schema
+		w.bob.says("sweep")
+		w.has(w.childRequests("Item: ")[0].Last().Text, "one JSON object and nothing else"+f.keys+".")
+	})
+}
+
+func TestResultThatWasNotTakenInIsDroppedWithItsSchema(t *testing.T) {
+	story(t, func(w *world) {
+		s := w.sweeping(sweepSettings, "a")
+		w.check(os.MkdirAll(w.bob.file("out/all"), 0o700))
+		w.bob.says("sweep")
+		w.has(s.report(), "could not be written")
+
+		w.check(os.Remove(w.bob.file("out/all")))
+		s.create["schema"] = []any{"heard"}
+		s.steps(map[string][]model.Reply{"a": {answer(`{"heard": 1}`)}})
+		w.bob.says("sweep")
+		w.wantFile(w.bob.file("out/all"), `{"item_id":"a","heard":1}`+"\n")
+	})
+}
+
+func TestInvokedRunnerSkillSaysHowItsBatchIsStarted(t *testing.T) {
+	story(t, func(w *world) {
+		invoke := args{"action": "invoke", "name": "plain"}
+		w.putSkill("plain", "mode: runner\n"+sweepSettings, "## Item Loop\nLook.")
+		w.has(w.bob.tries("skills", invoke), "do not follow Item Loop yourself", "execution_mode managed")
+
+		w.on("look", calls("skills", invoke), answer("Seen."))
+		w.on("go", spawns("look", awaited), answer("Done."))
+		w.bob.says("go")
+		w.has(w.childRequests("look")[1].Last().Text, "A sub-agent cannot start a managed batch")
+
+		w.putSkill("plain", "mode: runner\n"+sweepSettings, "Nothing for an item.")
+		w.has(w.cyd.tries("skills", invoke), "It cannot start a managed batch: there is no section Item Loop")
+	})
+}
