@@ -26,6 +26,9 @@ func (t *turn) conclude(change *bus.Change, answer store.Step, closing bool, fai
 		}
 	}
 	switch {
+	case len(failures) == 0 && closing && t.isChild(): // or a plan would go on as if the step were done
+		change.End = store.TaskFailed
+		send(change, store.OutboundFailure, "[It used up its steps, and may not have finished.]\n"+answer.Text)
 	case len(failures) == 0:
 		change.End = store.TaskCompleted
 		send(change, store.OutboundReply, answer.Text)

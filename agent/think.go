@@ -74,12 +74,15 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 			change.Steps = append(change.Steps, store.Step{Role: store.RoleAssistant, Text: withheldNote, Detail: store.StepDetail{Failed: true}})
 		}
 		t.fail(&change, closing, t.say("I could not get an answer: %s", text.Literal(t.say(err.Error()))))
+		if errors.Is(err, llm.ErrContextOverflow) {
+			because(&change, store.CauseOverflow)
+		}
 	case len(reply.Message.Calls) > 0:
 		change.Steps = append(change.Steps, stepOf(reply.Message))
 	case strings.ContainsFunc(reply.Message.Text, visible):
 		t.conclude(&change, stepOf(reply.Message), closing, t.shortfalls(reply.Truncated, closing)...)
 		if reply.Truncated && change.End == store.TaskCompleted {
-			send(&change, store.OutboundNotice, t.say("That answer was cut off at the model's output limit. Ask me to go on for the rest."))
+			t.noteCut(&change)
 		}
 	case t.marks().After(change.Steps).Children > 0:
 		change.Steps = append(change.Steps, store.Step{Role: store.RoleAssistant, Text: waitingNote})
