@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/clawgate/clawgate/internal/text"
@@ -41,18 +42,34 @@ func (x Outbox) Next(chat ChatID) (o *Outbound, more bool, err error) {
 // Collect is for a reader who fetches their own messages. It returns all that a
 // place is owed, and whether a task there may yet add more without being answered.
 func (x Outbox) Collect(place Place) (owed []*Outbound, busy bool, err error) {
-	s := x.bus.store
+	owed, l, err := x.look(place)
+	return owed, l.busy(), err
+}
+
+// Rests reports whether it is the person's turn after o, in a chat that is shown no edits. It is
+// as soon as a child waits for them, since its siblings may end without another message.
+func (x Outbox) Rests(o *Outbound) (bool, error) {
+	owed, l, err := x.look(PlaceOf(o.Chat, o.Thread))
+	follows := func(next *Outbound) bool {
+		return next.ID != o.ID && (next.Kind != store.OutboundProgress || next.Amends == 0)
+	}
+	asks := l.first(func(t *store.Task) bool { return waiting(t) && l.root(t).ID == o.TaskID }) != nil
+	return (asks || !l.busy()) && !slices.ContainsFunc(owed, follows), err
+}
+
+// look returns all that a place is owed, and a line that holds only its open tasks.
+func (x Outbox) look(place Place) (owed []*Outbound, l *line, err error) {
+	s, l := x.bus.store, &line{}
 	conversation, err := s.CurrentConversation(place.Channel, place.Chat, place.Thread)
 	if conversation == nil {
-		return nil, false, err
+		return nil, l, err
 	}
 	// Tasks are read first: one that ends in between has its message in the second read.
-	tasks, err := s.OpenTasks(conversation.ID)
-	if err != nil {
-		return nil, false, err
+	if l.tasks, err = s.OpenTasks(conversation.ID); err != nil {
+		return nil, l, err
 	}
 	owed, err = s.ThreadOutbounds(conversation.ChatID, place.Thread)
-	return owed, (&line{tasks: tasks}).busy(), err
+	return owed, l, err
 }
 
 // Advance records that one more part has been sent as message id, and whether it

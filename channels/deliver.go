@@ -49,11 +49,11 @@ func (l *lane) sendParts(ctx context.Context, o *bus.Outbound) error {
 	for _, part := range parts[o.PartsSent:] {
 		last := o.PartsSent == len(parts)-1
 		if last && l.caps.Exchanges {
-			owed, busy, err := l.outbox.Collect(bus.PlaceOf(o.Chat, o.Thread))
+			rests, err := l.outbox.Rests(o)
 			if err != nil {
 				return err
 			}
-			part.Resting = !busy && len(owed) <= 1
+			part.Resting = rests
 		}
 		id, replaced, err := l.sendPart(ctx, o, part)
 		if err != nil {
