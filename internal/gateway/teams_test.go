@@ -413,7 +413,7 @@ func TestPlanShowsItsStepsAndIsRevisedAfterAFailure(t *testing.T) {
 		w.wait(2 * time.Minute)
 		w.bob.gets("Cake!")
 		w.has(w.bob.current(progress).Text, "✅ 1. borrow\n✅ 2. bake")
-		w.has(w.lastRequest().Messages[0].Text, "You work by plan")
+		w.has(w.lastRequest().Messages[0].Text, "You work by plan", "cannot start a managed batch")
 		w.has(w.prompt(), "[1. list: completed]", "[2. fetch *it*: failed]", "the shop is shut", "[Not started: 3. bake]")
 		bake := w.childRequests("no other: bake")
 		w.equal("times baked", len(bake), 1)
@@ -457,4 +457,14 @@ func TestChildrenWhoChangeOneFileAtOnceLoseNothing(t *testing.T) {
 		w.wantFile(w.bob.file("form"), "A B C D")
 		w.wantFile(w.bob.file("new"), "xxxx")
 	})
+}
+
+func TestParentIsToldOfAChildThatFellShort(t *testing.T) {
+	story(t, func(w *world) {
+		w.on("essay", model.Reply{Text: "It beg", Finish: "length"})
+		w.on("search", looksAround(), looksAround(), looksAround(), answer("So far, nothing."))
+		w.on("go", together(spawns("essay", awaited), spawns("search", awaited)), answer("Done."))
+		w.bob.says("go")
+		w.has(w.prompt(), "It beg\n[This answer was cut off", "[It ended as failed.]\n[It used up its steps, and may not have finished.]\nSo far, nothing.")
+	}, func(w *world) { w.config.Limits.Iterations = 3 })
 }
