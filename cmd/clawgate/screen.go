@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/bus"
@@ -88,16 +89,20 @@ func (s *screen) message(m control.Message) {
 
 // progress redraws the bar, below whatever is new in a job's details.
 func (s *screen) progress(p store.Progress) {
-	for _, part := range [][2]string{{p.Detail, s.bar.last.Detail}, {p.News, s.bar.last.News}} {
-		if part[0] != part[1] && part[0] != "" {
-			s.bar.erase()
-			s.aside(markup.Render(part[0]).Plain)
-		}
+	for _, line := range newLines(s.bar.last, p) {
+		s.bar.erase()
+		s.aside(markup.Render(line).Plain)
 	}
 	if s.open != nil {
 		s.endLine()
 	}
 	s.bar.draw(p)
+}
+
+// newLines returns those of a job's details and news that have changed, so that a long checklist is printed whole only once.
+func newLines(before, now store.Progress) []string {
+	shown := strings.Split(before.Detail+"\n"+before.News, "\n")
+	return slices.DeleteFunc(strings.Split(now.Detail+"\n"+now.News, "\n"), func(line string) bool { return line == "" || slices.Contains(shown, line) })
 }
 
 // aside prints a remark on a line of its own.
