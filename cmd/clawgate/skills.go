@@ -36,6 +36,7 @@ func skillsCommand() *cobra.Command {
 			if !filepath.IsLocal(c.root) || c.root != filepath.Base(c.root) || c.root == "." {
 				return fmt.Errorf("--root %q is not the name of a folder under workspaces", c.root)
 			}
+			c.root = strings.ToLower(c.root) // as every agent's is
 			c.Command, c.dir, c.Library = cmd, dir, gateway.Skills(dir, slog.New(slog.DiscardHandler))
 			return run(&c)
 		})}
@@ -90,6 +91,7 @@ func (c *skillsCall) install() error {
 	if c.global {
 		shelf = c.Global()
 	}
+	_, unused := os.Stat(filepath.Dir(string(shelf)))
 	skill, err := c.fetch(source, shelf)
 	if errors.Is(err, skills.ErrExists) {
 		return fmt.Errorf("%w; --force replaces it", err)
@@ -97,6 +99,9 @@ func (c *skillsCall) install() error {
 		return fmt.Errorf("nothing was installed from %s: %s", source, text.Visible(err.Error()))
 	}
 	fmt.Printf("Installed %s in %s\n", skill.Name, shelf)
+	if unused != nil && !c.global && c.root != store.DefaultAgent {
+		fmt.Fprintf(os.Stderr, "Warning: no agent has used the root %s yet. /agent show NAME gives an agent's.\n", c.root)
+	}
 	warnOf(skill)
 	return nil
 }
