@@ -43,6 +43,15 @@ func (t *turn) conclude(change *bus.Change, answer store.Step, closing bool, fai
 	}
 }
 
+// noteCut says that the answer which ends a change is not whole. A child's notices go nowhere, so its answer says so itself.
+func (t *turn) noteCut(change *bus.Change) {
+	if t.isChild() {
+		change.Send[len(change.Send)-1].Text += "\n[This answer was cut off at the model's output limit.]"
+		return
+	}
+	send(change, store.OutboundNotice, t.say("That answer was cut off at the model's output limit. Ask me to go on for the rest."))
+}
+
 // mayRepair reports whether the turn has a contract that leaves it another try at an answer.
 func (t *turn) mayRepair(closing bool) bool {
 	marks := t.marks()

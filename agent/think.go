@@ -74,9 +74,6 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 			change.Steps = append(change.Steps, store.Step{Role: store.RoleAssistant, Text: withheldNote, Detail: store.StepDetail{Failed: true}})
 		}
 		t.fail(&change, closing, t.say("I could not get an answer: %s", text.Literal(t.say(err.Error()))))
-		if errors.Is(err, llm.ErrContextOverflow) {
-			because(&change, store.CauseOverflow)
-		}
 	case len(reply.Message.Calls) > 0:
 		change.Steps = append(change.Steps, stepOf(reply.Message))
 	case strings.ContainsFunc(reply.Message.Text, visible):
