@@ -11,6 +11,8 @@ const (
 	sweepEvery = 6 * time.Hour
 	// firstSweep keeps housekeeping out of the way of a start.
 	firstSweep = time.Minute
+	// longestSleep bounds how late a row can be after the host was suspended or its clock was set, which timers do not notice.
+	longestSleep = time.Minute
 )
 
 // keepTime acts on rows as they fall due, and sleeps in between.
@@ -18,6 +20,8 @@ func (b *Bus) keepTime(ctx context.Context) {
 	due, sweep := time.NewTimer(0), time.NewTimer(firstSweep)
 	defer due.Stop()
 	defer sweep.Stop()
+	var next store.Instant
+	sleep := func() { due.Reset(min(time.Until(next.Time()), longestSleep)) }
 	for {
 		select {
 		case <-ctx.Done():
@@ -30,9 +34,12 @@ func (b *Bus) keepTime(ctx context.Context) {
 			})
 			continue
 		case <-due.C:
+			if store.Now() < next {
+				sleep()
+				continue
+			}
 		case <-b.rearm:
 		}
-		var next store.Instant
 		err := b.persist(ctx, func(d *desk) (err error) {
 			next, err = d.fireDue()
 			return err
@@ -41,7 +48,8 @@ func (b *Bus) keepTime(ctx context.Context) {
 			b.logFailure("act on what is due", err)
 			next = store.Now().Add(time.Minute)
 		}
-		due.Reset(time.Until(b.runRoutines(ctx, next).Time()))
+		next = b.runRoutines(ctx, next)
+		sleep()
 	}
 }
 
