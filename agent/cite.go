@@ -46,9 +46,10 @@ func citationsIn(s string) (found []string) {
 func closed(s string) string {
 	depth := 0
 	for i, r := range s {
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			if depth--; depth < 0 {
 				return s[:i]
 			}

@@ -15,7 +15,7 @@ type site struct {
 	requests atomic.Int32
 }
 
-func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *site) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	s.requests.Add(1)
 	w.Header().Set("Content-Type", "text/plain")
 	fmt.Fprintf(w, "More at http://%s/linked.\nThe end", s.address)
