@@ -74,7 +74,7 @@ func TestFitDropsOnlyTheOldestTurnsWhole(t *testing.T) {
 		past := make([]pastTurn, rapid.IntRange(0, 8).Draw(t, "turns"))
 		for i := range past {
 			entries := drawTurn(t)
-			past[i], total = pastTurn{2 * (i + 1), entries, tokensOf(entries), nil}, total+tokensOf(entries)
+			past[i], total = pastTurn{position: 2 * (i + 1), entries: entries, tokens: tokensOf(entries)}, total+tokensOf(entries)
 		}
 		room := total * rapid.SampledFrom([]int{0, 25, 50, 75, 99, 100}).Draw(t, "percent") / 100
 		p := fit(past, current, room)

@@ -129,8 +129,9 @@ CREATE TABLE refs (
     source          TEXT    NOT NULL,
     length          INTEGER NOT NULL,
     created_at      INTEGER NOT NULL,
+    part            INTEGER NOT NULL,
     content         TEXT    NOT NULL,
-    UNIQUE (conversation_id, task_id, seq)
+    UNIQUE (conversation_id, task_id, seq, part)
 );
 
 CREATE TABLE pauses (
