@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/store"
@@ -138,7 +139,10 @@ func (c checker) checkReported(m *store.Manifest, answer string) string {
 	var left []string
 	for _, item := range failed {
 		base := filepath.Base(item.ID)
-		names := []string{base, strings.TrimSuffix(base, filepath.Ext(base)), item.Title}
+		names := []string{base, item.Title}
+		if stem := strings.TrimSuffix(base, filepath.Ext(base)); strings.ContainsFunc(stem, unicode.IsLetter) { // or a count could pass for it
+			names = append(names, stem)
+		}
 		if !slices.ContainsFunc(names, func(name string) bool { return mentions(answer, name) }) {
 			left = append(left, item.ID)
 		}
