@@ -123,3 +123,14 @@ func Abridge(child store.Task, limit int) (outcome string, cut bool) {
 	}
 	return head + "\n[Cut. " + referenceID(child.ID, 0) + " holds all of it: read it with context_ref.]", true
 }
+
+// GaveUp reports whether a child's answer begins with the words by which it was told to give
+// up, however the model has marked them up or set them off, and returns the reason that follows.
+func GaveUp(answer, words string) (reason string, _ bool) {
+	const separators = ":：.-–—\r\n"
+	rest, begins := strings.CutPrefix(strings.TrimLeft(answer, " \t\r\n*_#>`\"[❌"), words)
+	if rest = strings.TrimLeft(rest, " *_`\"]"); !begins || rest != "" && strings.IndexAny(rest, separators) != 0 {
+		return "", false
+	}
+	return strings.TrimRight(strings.TrimLeft(rest, " *_`\t"+separators), " *`\t\r\n"), true
+}

@@ -116,7 +116,7 @@ func (c coordinator) settle(item *store.Item, child store.Task) verdict {
 		item.Note = text.Excerpt(text.Unescape(cmp.Or(child.Outcome, string(child.State))), maxNote)
 		return broken
 	}
-	if reason, gaveUp := reasonFor(child.Outcome); gaveUp {
+	if reason, gaveUp := agent.GaveUp(child.Outcome, givingUp); gaveUp {
 		item.Note = text.Excerpt(reason, maxNote)
 		return givenUp
 	}

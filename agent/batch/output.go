@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawgate/clawgate/agent"
 	"github.com/clawgate/clawgate/agent/completion"
 	"github.com/clawgate/clawgate/agent/skills"
 	"github.com/clawgate/clawgate/store"
@@ -19,7 +20,7 @@ const (
 	// outputCheck is the type of the check in an item's contract. Its target is an expectation.
 	outputCheck = "item_output"
 	// givingUp begins the answer for an item that cannot be done.
-	givingUp = "ITEM FAILED:"
+	givingUp = "ITEM FAILED"
 )
 
 // An expectation is what an item's answer must be.
@@ -79,7 +80,7 @@ func (e expectation) instruction() string {
 	case e.Output == skills.OutputFile:
 		form = "the path of the file that you have written, and nothing else"
 	}
-	return "Answer with " + form + ". If the item cannot be done, answer " + givingUp + " and the reason."
+	return "Answer with " + form + ". If the item cannot be done, answer " + givingUp + ": and the reason."
 }
 
 func (e expectation) contract() *store.Contract {
@@ -90,7 +91,7 @@ func (e expectation) contract() *store.Contract {
 func verifyOutput(env tools.Env, answer string) (failures []string) {
 	for _, check := range env.Turn.Marks.Contract.Checks {
 		var e expectation
-		if _, gaveUp := reasonFor(answer); check.Type != outputCheck || gaveUp || json.Unmarshal([]byte(check.Target), &e) != nil {
+		if _, gaveUp := agent.GaveUp(answer, givingUp); check.Type != outputCheck || gaveUp || json.Unmarshal([]byte(check.Target), &e) != nil {
 			continue
 		}
 		if problem := e.problem(env, answer); problem != "" {
@@ -119,12 +120,6 @@ func (e expectation) problem(env tools.Env, answer string) string {
 		}
 	}
 	return ""
-}
-
-// reasonFor returns why an item's model has given up, if it has.
-func reasonFor(answer string) (string, bool) {
-	reason, gaveUp := strings.CutPrefix(strings.TrimLeft(answer, " \t\n*`"), givingUp)
-	return strings.Trim(reason, " \t\n*`"), gaveUp
 }
 
 // resultOf takes off the code fence or the quotes in which models wrap data.

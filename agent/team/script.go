@@ -74,9 +74,7 @@ func (s script) next(ended []store.Task) (from, to int) {
 
 // succeeded reports whether a child ended with an answer, and not with one that gives up as it was told to.
 func succeeded(child store.Task) bool {
-	rest, marked := strings.CutPrefix(strings.TrimLeft(child.Outcome, " \t\r\n*_#>`\"[❌"), "FAILED")
-	rest = strings.TrimLeft(rest, " *_`\"]")
-	gaveUp := marked && (rest == "" || strings.IndexAny(rest, ":：.-–—\r\n") == 0)
+	_, gaveUp := agent.GaveUp(child.Outcome, "FAILED")
 	return child.State == store.TaskCompleted && !gaveUp
 }
 

@@ -485,3 +485,24 @@ func TestInvokedRunnerSkillSaysHowItsBatchIsStarted(t *testing.T) {
 		w.has(w.cyd.tries("skills", invoke), "It cannot start a managed batch: there is no section Item Loop")
 	})
 }
+
+func TestItemThatGivesUpInAnyStyleIsNoResult(t *testing.T) {
+	story(t, func(w *world) {
+		s := w.sweeping("allowedTools: []\nitemOutput: markdown", "a", "b", "c", "d")
+		s.steps(map[string][]model.Reply{
+			"a": {answer("**ITEM FAILED**: torn")}, "b": {answer("## ITEM FAILED\n\nwet")}, "c": {answer("ITEM FAILED：空白")}, "d": {answer("No ITEM FAILED: all is well")},
+		})
+		w.bob.says("sweep")
+		w.has(s.report(), "1 done, 3 failed", `"a" failed; torn`, `"b" failed; wet`, `"c" failed; 空白`)
+	})
+}
+
+func TestACountDoesNotNameAFailedFile(t *testing.T) {
+	story(t, func(w *world) {
+		create := args{"action": "create", "items": []any{"in/1.pdf"}}
+		w.on("go", calls("manifest", create), calls("manifest", args{"action": "fail", "manifest_id": "m1", "item_id": "in/1.pdf"}),
+			calls("completion", args{"checks": []any{args{"type": "manifest_done"}}}), answer("1 failed."), answer("1 failed."))
+		w.bob.says("go")
+		w.has(w.bob.newest().Text, "does not name these items, which failed: in/1.pdf")
+	})
+}
