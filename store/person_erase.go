@@ -18,13 +18,17 @@ const quoting = `(SELECT t.id FROM tasks t JOIN conversations c ON c.id = t.conv
 	SELECT chat_id, input ->> 'id' FROM tasks JOIN conversations ON conversations.id = conversation_id WHERE tasks.id IN own_tasks
 	UNION ALL SELECT chat_id, message_id FROM outbounds WHERE task_id IN own_tasks AND message_id <> ''))`
 
-const ownPauses = `(SELECT id FROM pauses WHERE task_id IN own_tasks)`
+const (
+	ownPauses   = `(SELECT id FROM pauses WHERE task_id IN own_tasks)`
+	doomedTasks = `(SELECT value FROM own_tasks UNION ALL SELECT id FROM tasks WHERE conversation_id IN own_conversations)`
+)
 
 // erasures run in order. Each task, conversation and outbound that they delete is older than one that stays, so its id is not given out again.
 var erasures = []string{
 	// What was made from the person's words for others. A group's recaps are written again from what is left.
 	`UPDATE conversations SET erasures = erasures + 1 WHERE id IN ` + echoing,
-	`UPDATE usages SET system_text = -1, recap_text = iif(recap_text = 0, 0, -1), recipe = iif(recipe -> 'unstored' IS NULL, recipe, NULL) WHERE conversation_id IN ` + echoing,
+	`UPDATE usages SET system_text = -1, recap_text = iif(recap_text = 0, 0, -1), recipe = iif(recipe -> 'unstored' IS NULL, recipe, NULL)
+		WHERE task_id IN (SELECT id FROM tasks WHERE conversation_id IN ` + echoing + `)`,
 	`DELETE FROM recaps WHERE conversation_id IN own_conversations OR conversation_id IN shared_conversations`,
 	`UPDATE conversations SET recapped = 0, work_dir = '' WHERE id IN shared_conversations`,
 	`DELETE FROM citations WHERE conversation_id IN own_conversations OR conversation_id IN shared_conversations`,
@@ -47,9 +51,10 @@ var erasures = []string{
 	`DELETE FROM manifest_items WHERE manifest_id IN ` + ownManifests,
 	`DELETE FROM manifests WHERE id IN ` + ownManifests,
 	`DELETE FROM refs WHERE task_id IN own_tasks OR conversation_id IN own_conversations`,
-	`DELETE FROM steps WHERE task_id IN own_tasks OR task_id IN (SELECT id FROM tasks WHERE conversation_id IN own_conversations)`,
-	`DELETE FROM usages WHERE task_id IN own_tasks OR conversation_id IN own_conversations`,
-	`DELETE FROM trace_texts WHERE hash NOT IN (SELECT system_text FROM usages UNION SELECT tools_text FROM usages UNION SELECT recap_text FROM usages)`,
+	`DELETE FROM steps WHERE task_id IN ` + doomedTasks,
+	`DELETE FROM usages WHERE task_id IN ` + doomedTasks,
+	`DELETE FROM trace_texts WHERE hash NOT IN (SELECT value
+		FROM (SELECT DISTINCT system_text, tools_text, recap_text FROM usages), json_each(json_array(system_text, tools_text, recap_text)))`,
 	`UPDATE usage_totals SET erased = TRUE WHERE requester = @person`,
 	`DELETE FROM tasks WHERE conversation_id IN own_conversations`,
 	`UPDATE tasks SET kind = '` + string(taskErased) + `', requester = '', requester_name = '', input = '{}', failure = '', report = NULL, brief = NULL,

@@ -50,9 +50,12 @@ func (r Reader) Traces(f TraceFilter, most int) ([]TraceSummary, error) {
 	where(&w, agentOfTask+` = ?`, f.Agent)
 	if f.Keyword != "" {
 		pattern := "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(f.Keyword) + "%"
-		where(&w, `(t.input ->> 'text' LIKE ? ESCAPE '\' OR t.failure LIKE ? ESCAPE '\' OR EXISTS (SELECT 1 FROM steps WHERE task_id IN `+family+`
-			AND (text LIKE ? ESCAPE '\' OR detail <> '{}' AND EXISTS (SELECT 1 FROM json_each(detail, '$.calls')
-				WHERE value ->> 'name' LIKE ? ESCAPE '\' OR value ->> 'arguments' LIKE ? ESCAPE '\'))))`, pattern)
+		const inStep = `(text LIKE ? ESCAPE '\' OR detail <> '{}' AND EXISTS (SELECT 1 FROM json_each(detail, '$.calls')
+			WHERE value ->> 'name' LIKE ? ESCAPE '\' OR value ->> 'arguments' LIKE ? ESCAPE '\'))`
+		// Few tasks have children, and walking a family costs far more than looking for one.
+		where(&w, `(t.input ->> 'text' LIKE ? ESCAPE '\' OR t.failure LIKE ? ESCAPE '\' OR EXISTS (SELECT 1 FROM steps WHERE task_id = t.id AND `+inStep+`)
+			OR (t.position = 0 OR EXISTS (SELECT 1 FROM tasks WHERE position < 0 AND parent_id = t.id))
+				AND EXISTS (SELECT 1 FROM steps WHERE task_id IN `+family+` AND `+inStep+`))`, pattern)
 	}
 	return r.summaries(w, most)
 }

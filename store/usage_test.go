@@ -71,7 +71,9 @@ func TestTotalsAndTheMeterCountJustTheCallsInScope(t *testing.T) {
 func TestFailureToRecordACallFailsNoWrite(t *testing.T) {
 	s := open(t, t.TempDir())
 	write(t, s, func(tx *Tx) error { return tx.exec(`DROP TABLE trace_texts`) })
-	write(t, s, func(tx *Tx) error { return tx.AddUsage(Spender{Task: &Task{}}, []Usage{{InputTokens: 7, Recipe: &Recipe{}}}) })
+	write(t, s, func(tx *Tx) error {
+		return tx.AddUsage(Spender{Task: &Task{}}, []Usage{{InputTokens: 7, Recipe: &Recipe{}}})
+	})
 	wantRows(t, s, `SELECT input_tokens FROM usage_totals`, "7")
 }
 

@@ -64,14 +64,14 @@ func (r Reader) UsageTotals(f UsageFilter, by ...Dimension) ([]UsageTotal, error
 	order := `sum(input_tokens + output_tokens) DESC`
 	for _, d := range by {
 		column, shown := string(d), string(d)
-		switch d {
+		switch d { // a plus keeps SQLite from walking an index to save a sort, which costs a look-up for each row
 		case ByDay:
 			order = "day, " + order
 		case ByModel, ByAgent, ByPurpose:
 		case ByPerson:
-			column, shown = "requester", "requester AS person"
+			column, shown = "+requester", "requester AS person"
 		case ByChat:
-			column, shown = "chat_id", `(SELECT channel || ':' || address FROM chats WHERE id = chat_id) AS chat`
+			column, shown = "+chat_id", `(SELECT channel || ':' || address FROM chats WHERE id = chat_id) AS chat`
 		default:
 			return nil, fmt.Errorf("usage cannot be broken down by %q: choose among day, model, agent, chat, person and purpose", d)
 		}

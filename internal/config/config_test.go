@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/clawgate/clawgate/agent/usage"
 	"github.com/clawgate/clawgate/channels"
 )
 
@@ -44,7 +45,7 @@ func TestExampleLoads(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if c.Models[MainModel].APIKey != "sk-made-up" || c.Channels.Telegram.Token != token || c.Limits != (Limits{512, 30}) {
+	if c.Models[MainModel].APIKey != "sk-made-up" || c.Channels.Telegram.Token != token || c.Limits.ParallelTasks != 512 || c.Limits.Iterations != 30 {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -164,4 +165,16 @@ func TestEverySettingIsDocumented(t *testing.T) {
 		}
 	}
 	visit(reflect.TypeFor[Config]())
+}
+
+func TestDailyCapsAreChecked(t *testing.T) {
+	for problem, caps := range map[string]usage.Caps{
+		"limits.daily_tokens.member must":           {Member: new(-1)},
+		"limits.daily_tokens.chats.telegram:1 must": {Chats: map[string]int{"telegram:1": -1}},
+		"must name a chat on a channel that is on":  {People: map[string]int{"42": 1}},
+	} {
+		if _, err := (Config{Limits: Limits{DailyTokens: caps}}).Resolve(); err == nil || !strings.Contains(err.Error(), problem) {
+			t.Errorf("got %v, want %q", err, problem)
+		}
+	}
 }
