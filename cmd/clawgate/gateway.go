@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/gateway"
+	_ "github.com/clawgate/clawgate/internal/heap" // tunes the collector
 )
 
 func gatewayCommand() *cobra.Command {
@@ -36,7 +36,6 @@ func gatewayCommand() *cobra.Command {
 				level = slog.LevelDebug
 			}
 			log := startLog(os.Stderr, c, level)
-			collectLessOften()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			context.AfterFunc(ctx, stop) // a second signal kills, which loses nothing either
@@ -55,14 +54,6 @@ func gatewayCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&verbose, "debug", false, "log more detail")
 	return cmd
-}
-
-// collectLessOften keeps a collection out of the first turn, which Go's default
-// would put there. The heap is small, and is given back at rest.
-func collectLessOften() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
 }
 
 // loadOrAsk loads the settings. If there is no file yet and a person is there, it first asks for what is missing.
