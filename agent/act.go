@@ -47,6 +47,9 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	case decision.Action == policy.Deny:
 		return refuse(denied)
 	case decision.Action == policy.Ask && !t.approved(call):
+		if t.Task.Requester.Nameless() {
+			return refuse(cannotPause)
+		}
 		if decision.NeedsAdmin && !t.CanReachAdmin() {
 			return refuse(noAdmin)
 		}
@@ -72,6 +75,9 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	}
 	if result.Question != nil && t.ByDevice() && t.Owner().Chat == "" {
 		return refuse(noOwner)
+	}
+	if result.Question != nil && t.Task.Requester.Nameless() {
+		return refuse(cannotPause)
 	}
 	if result.Question != nil && t.crowded() {
 		return refuse(tooManyOpen)

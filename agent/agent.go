@@ -191,7 +191,7 @@ func (t *turn) react(ctx context.Context) error {
 			return err
 		}
 		t.addVoice(&change)
-		ends := change.End != "" && !t.isChild()
+		ends := change.End != "" && !t.isChild() && !t.Task.Requester.Nameless() // in a history that goes on
 		if ends {
 			t.tidy(&change)
 			for _, feature := range t.Features {

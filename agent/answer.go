@@ -50,6 +50,7 @@ func (t *turn) noteCut(change *bus.Change) {
 		return
 	}
 	send(change, store.OutboundNotice, t.say("That answer was cut off at the model's output limit. Ask me to go on for the rest."))
+	because(change, store.CauseTruncated)
 }
 
 // mayRepair reports whether the turn has a contract that leaves it another try at an answer.

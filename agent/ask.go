@@ -26,6 +26,8 @@ const agentBarred = "Refused: this agent may no longer work here, so the call wa
 
 const noOwner = "Refused: there is nobody to ask, as this device has no owner."
 
+const cannotPause = "Refused: this call needs a person's approval or answer, and a request that names no user cannot wait for one. It was not run."
+
 // maxOpen bounds the requests and questions that one person has open in a conversation.
 const maxOpen = 20
 

@@ -61,6 +61,7 @@ func (t *turn) frame(ctx context.Context, r recall, pending []store.Step) frame 
 			parts, private = append(parts, guide), private || feature.PrivateGuide && guide != ""
 		}
 	}
+	parts = append(parts, t.Task.Input.Instructions)
 	var system strings.Builder
 	for _, part := range parts {
 		if part = strings.TrimSpace(part); part != "" {

@@ -34,6 +34,7 @@ func (t *turn) readMessages(ctx context.Context, change bus.Change) bus.Change {
 		}
 	}
 	if len(t.Steps) == 0 {
+		change = t.readEarlier(ctx, change)
 		preamble := t.preamble() + t.recalled(ctx, &change)
 		read(t.Task, preamble)
 	}
@@ -41,6 +42,19 @@ func (t *turn) readMessages(ctx context.Context, change bus.Change) bus.Change {
 		read(task, "")
 	}
 	change.Joined = t.Steering
+	return change
+}
+
+// readEarlier adds to a change the history that came with the turn's message.
+func (t *turn) readEarlier(ctx context.Context, change bus.Change) bus.Change {
+	for i, earlier := range t.Task.Input.Earlier {
+		m := store.Message{Text: earlier.Text, Attachments: earlier.Attachments}
+		step := store.Step{Role: store.RoleAssistant, Text: t.Mask.Hide(m.Text)}
+		if !earlier.Assistant {
+			step, change = t.readMessage(ctx, m, fmt.Sprint("earlier-", i)), heard(change, m)
+		}
+		change.Steps = append(change.Steps, step)
+	}
 	return change
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
 	"github.com/clawgate/clawgate/tools/policy"
@@ -27,6 +28,9 @@ func (t *turn) chat() tools.Chat {
 
 // workspace returns the folder of the turn's chat, which may not exist yet.
 func (t *turn) workspace() string {
+	if t.Task.Requester.Nameless() {
+		return bus.Scratch(t.Spool, t.Conversation.Thread)
+	}
 	return filepath.Join(t.Roots, t.owner.Root, t.Conversation.Chat.Folder)
 }
 

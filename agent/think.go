@@ -39,6 +39,7 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 		return bus.Change{Halt: notice}, nil
 	case notice != "":
 		t.fail(&change, false, notice)
+		because(&change, store.CauseCap)
 		return change, nil
 	}
 	if closing {
@@ -74,6 +75,9 @@ func (t *turn) think(ctx context.Context) (bus.Change, error) {
 			change.Steps = append(change.Steps, store.Step{Role: store.RoleAssistant, Text: withheldNote, Detail: store.StepDetail{Failed: true}})
 		}
 		t.fail(&change, closing, t.say("I could not get an answer: %s", text.Literal(t.say(err.Error()))))
+		if errors.Is(err, llm.ErrContextOverflow) {
+			because(&change, store.CauseOverflow)
+		}
 	case len(reply.Message.Calls) > 0:
 		change.Steps = append(change.Steps, stepOf(reply.Message))
 	case strings.ContainsFunc(reply.Message.Text, visible):
@@ -157,7 +161,7 @@ func (t *turn) publisher(withoutText bool) func(llm.Delta) {
 }
 
 func (t *turn) iterations() (n int) {
-	for _, step := range t.Steps {
+	for _, step := range t.Steps[min(len(t.Steps), len(t.Task.Input.Earlier)):] {
 		if step.Role == store.RoleAssistant {
 			n++
 		}
@@ -189,3 +193,6 @@ func (t *turn) fail(change *bus.Change, closing bool, notice string) {
 func send(change *bus.Change, kind store.OutboundKind, markdown string) {
 	change.Send = append(change.Send, bus.Outbound{Kind: kind, Text: markdown})
 }
+
+// because gives the cause of what a change sends last.
+func because(change *bus.Change, cause store.Cause) { change.Send[len(change.Send)-1].Cause = cause }

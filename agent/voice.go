@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/atomicfile"
 	"github.com/clawgate/clawgate/store"
@@ -62,7 +63,8 @@ func (t *turn) transcribe(ctx context.Context, note store.Attachment, relative s
 		return "", err
 	}
 	defer audio.Close()
-	return t.Voice.Transcribe(ctx, audio)
+	heard, err := t.Voice.Transcribe(ctx, audio, "ogg")
+	return heard.Text, err
 }
 
 // addVoice completes a step's change: it tells of a note that was not heard, and has an answer read out.
@@ -104,7 +106,7 @@ func (t *turn) speak(ctx context.Context) error {
 
 // record leaves speech in the spool, which the bus sweeps of files that nothing refers to.
 func (t *turn) record(ctx context.Context, words string) (*bus.File, error) {
-	audio, err := t.Voice.Speak(ctx, words)
+	audio, err := t.Voice.Speak(ctx, words, "", voice.Opus)
 	if err != nil {
 		return nil, err
 	}

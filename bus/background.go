@@ -13,7 +13,7 @@ const background PersonID = "background"
 // while another of its kind has yet to start. They run in order in a conversation of
 // their own, so that they hold up no turn, and they send nothing but files to the chat.
 func (d *desk) queueBackground(about *line, requester PersonID, name string, tasks ...store.Task) error {
-	if len(tasks) == 0 {
+	if len(tasks) == 0 || requester.Nameless() {
 		return nil
 	}
 	l, err := d.backgroundOf(about)

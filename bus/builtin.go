@@ -121,6 +121,9 @@ func startOver(call *Invocation) (string, error) {
 // StartOver stops the conversation's work and opens another with an agent, or
 // returns why not. An admin's choices of policy and model carry over.
 func (call *Invocation) StartOver(agent string) (refusal string, _ error) {
+	if c := call.Conversation; c.Chat.Channel == store.APIChannel && agent != c.Agent {
+		return call.desk.say("Through the API, each request names its agent."), nil
+	}
 	tasks, others, err := call.openTasks(call.line)
 	if err != nil || others {
 		return call.desk.say("Someone else's request is still open here. Wait for it, or ask an admin to /stop it."), err

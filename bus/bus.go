@@ -55,6 +55,7 @@ type Bus struct {
 	routines []*routine
 	admits   func(Inbound) (bool, error) // nil admits everyone
 	way      rightOfWay
+	tokens   keyring
 	slots    *slots
 	started  store.Instant
 	rearm    chan struct{} // tells the timer that a row may be due sooner
@@ -111,6 +112,9 @@ func (b *Bus) Run(ctx context.Context, worker Worker) error {
 
 // IsAdmin reports whether a person is an admin now.
 func (b *Bus) IsAdmin(person PersonID) bool {
+	if token := b.TokenOf(person); token != nil {
+		return token.Admin
+	}
 	return person == b.config.Operator || slices.Contains(b.config.Admins, person)
 }
 

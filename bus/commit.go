@@ -80,7 +80,7 @@ func (r *Run) Commit(change Change) error {
 		if task == nil {
 			change.Steps = nil
 		}
-		spender := store.Spender{Task: &r.Task, Conversation: cmp.Or(l.About, l.ID), Chat: l.ChatID, Member: !r.ByAdmin(), Steps: change.Steps}
+		spender := store.Spender{Task: &r.Task, Conversation: cmp.Or(l.About, l.ID), Chat: l.ChatID, Member: r.ByMember(), Steps: change.Steps}
 		if err := d.tx.AddUsage(spender, change.Usage); err != nil || task == nil {
 			return err
 		}

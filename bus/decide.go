@@ -72,14 +72,17 @@ func (d *desk) choose(p *store.Pause, in Inbound, choice string) (refusal string
 		return "", err
 	}
 	if p.Kind == store.PauseInput {
-		n, err := strconv.Atoi(choice)
+		if n, err := strconv.Atoi(choice); err == nil && 0 <= n && n < len(p.Options) {
+			in.Message.Text = p.Options[n]
+		} else if choice != choiceTyped {
+			in.Message.Text = ""
+		}
 		switch {
-		case err != nil || n < 0 || n >= len(p.Options):
+		case in.Message.Text == "":
 			return noSuchRequest, nil
 		case !admin && !own:
 			return d.say("That question is for someone else to answer."), nil
 		}
-		in.Message.Text = p.Options[n]
 		return "", d.recordAnswer(p, in)
 	}
 

@@ -20,6 +20,8 @@ type desk struct {
 	owed  []debt
 	// posted is the outbound that was queued last.
 	posted store.OutboundID
+	// said, unless it is nil, gathers the outbounds that are queued.
+	said []*Outbound
 }
 
 // A line is a conversation with the tasks that are open in it.

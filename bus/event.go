@@ -43,6 +43,8 @@ const (
 	ChildStarted EventKind = "child_started"
 	ChildEnded   EventKind = "child_ended"
 	Progressed   EventKind = "progress"
+	// Skipped stands for events that a [Reader] was too slow for.
+	Skipped EventKind = "skipped"
 )
 
 // Publish tells the task's channel of progress. It may be called from any

@@ -29,6 +29,9 @@ func direct(run func(*Invocation) (string, error)) func(*Invocation) (string, er
 // The code alone is not enough, since its holder might have been tricked into passing it on.
 func link(call *Invocation) (string, error) {
 	d, person := call.desk, call.in.Person()
+	if call.in.Place.Channel == store.APIChannel { // or else two tokens could share a memory
+		return d.say("A caller of the API cannot be linked to another account."), nil
+	}
 	if call.Args == "" {
 		request := &store.LinkRequest{Asker: person, AskerName: call.in.Sender.Name, ExpiresAt: d.tx.Now.Add(linkLifetime)}
 		err := d.tx.AddLinkRequest(request)

@@ -181,8 +181,11 @@ func (x Outbox) DropPreview(ctx context.Context, p *Preview) error {
 	return x.bus.persist(ctx, func(d *desk) error { return d.tx.DeletePreview(p) })
 }
 
-// sweepSpool removes the copies that a crash left without an outbound. Young
-// ones are spared, as their outbound may be about to be stored.
+// Scratch returns the workspace of a nameless caller's request, which is a thread of its own.
+func Scratch(spool, thread string) string { return filepath.Join(spool, "scratch-"+thread) }
+
+// sweepSpool removes what no unsent outbound needs: the API's files, and what a crash has
+// left. It spares them for a day, as they may yet be fetched or come into an outbound.
 func (b *Bus) sweepSpool() error {
 	unsent, err := b.store.UnsentFiles()
 	if err != nil {
@@ -198,7 +201,7 @@ func (b *Bus) sweepSpool() error {
 	}
 	for _, entry := range entries {
 		if info, statErr := entry.Info(); statErr == nil && !needed[entry.Name()] && time.Since(info.ModTime()) > 24*time.Hour {
-			err = errors.Join(err, os.Remove(filepath.Join(b.config.Spool, entry.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(b.config.Spool, entry.Name())))
 		}
 	}
 	return err

@@ -113,6 +113,9 @@ func (d *desk) settle(p *store.Pause, to store.PauseState, deciderName string) e
 		if prompt.State == store.OutboundParked { // never seen, and now never needed
 			prompt.State = store.OutboundFailed
 			err = d.tx.SaveOutbound(prompt)
+		} else if prompt.Chat.Channel == store.APIChannel { // whether or not it was fetched, it is no longer owed
+			prompt.State = store.OutboundSent
+			err = d.tx.SaveOutbound(prompt)
 		} else {
 			err = d.post(prompt.Chat, prompt.Thread, Outbound{Kind: store.OutboundOutcome, Amends: prompt.ID, Text: d.outcomeLine(p, deciderName)})
 		}

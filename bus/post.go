@@ -16,7 +16,9 @@ func (d *desk) post(chat Chat, thread string, o Outbound) error {
 		return err
 	}
 	err := d.tx.AddOutbound(&o)
-	d.posted = o.ID
+	if d.posted = o.ID; d.said != nil {
+		d.said = append(d.said, &o)
+	}
 	return err
 }
 

@@ -15,6 +15,7 @@ const (
 	choiceApprove = "y"
 	choiceTrust   = "a" // approve, and allow confined commands for the rest of the turn
 	choiceReject  = "n"
+	choiceTyped   = "t" // no button's: the answer is the message's text
 )
 
 // OutcomeRoom is the space that the last part of a prompt must leave for its outcome, in UTF-16 units.

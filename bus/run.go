@@ -52,7 +52,7 @@ type view struct {
 
 func (l *line) viewOf(task *store.Task) view {
 	v := view{Task: *task, Conversation: *l.Conversation, Trusted: l.root(task).Trusted}
-	held := task.ParentID != 0 // nobody steers a child
+	held := task.ParentID != 0 || l.Chat.Channel == store.APIChannel // nobody steers a child, or a request
 	for _, other := range l.tasks {
 		if other.ParentID == task.ID && other.EndedAt == 0 {
 			v.Children = append(v.Children, *other)
@@ -89,7 +89,14 @@ func (r *Run) load() (err error) {
 func (r *Run) ByAdmin() bool { return r.bus.IsAdmin(r.Task.Requester) }
 
 // CanReachAdmin reports whether there is an admin whom an approval would reach.
-func (r *Run) CanReachAdmin() bool { return r.ByAdmin() || len(r.bus.config.Admins) > 0 }
+func (r *Run) CanReachAdmin() bool {
+	return r.ByAdmin() || len(r.bus.config.Admins) > 0 || r.byToken() && r.bus.tokens.hasAdmin()
+}
+
+// ByMember reports whether the requester is a member in a chat, to whom the default daily caps apply.
+func (r *Run) ByMember() bool { return !r.byToken() && !r.ByAdmin() }
+
+func (r *Run) byToken() bool { return r.Conversation.Chat.Channel == store.APIChannel }
 
 // ByDevice reports whether the requester is a machine.
 func (r *Run) ByDevice() bool {

@@ -2,8 +2,16 @@
 package console
 
 import (
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/clawgate/clawgate/console/api"
 )
 
 // DefaultListen keeps the console on this machine.
@@ -12,11 +20,24 @@ const DefaultListen = "127.0.0.1:18791"
 // Config is console in the configuration file.
 type Config struct {
 	Listen string `json:"listen,omitempty"`
+	// Hosts are further names by which the port is reached, as through a proxy.
+	Hosts []string `json:"hosts,omitempty"`
+}
+
+// Validate returns an error that begins with the key at fault.
+func (c Config) Validate() error {
+	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
+		return errors.New("listen is not an address such as " + DefaultListen)
+	}
+	if slices.ContainsFunc(c.Hosts, func(host string) bool { return hostName(host) == "" || strings.ContainsAny(host, "/* ") }) {
+		return errors.New("hosts must list whole host names, such as agent.example.com")
+	}
+	return nil
 }
 
 // New returns the console's handler. ready says why the gateway cannot serve
 // its channels, in words that anyone who can reach the port may read.
-func New(ready func() error) http.Handler {
+func New(c Config, ready func() error, calls http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -26,5 +47,47 @@ func New(ready func() error) http.Handler {
 		}
 		fmt.Fprintln(w, "ready")
 	})
+	mux.Handle("/", c.guard(calls))
 	return mux
+}
+
+// guard keeps web pages from using a browser to reach the port: directly, or under a name of theirs that leads to it.
+func (c Config) guard(next http.Handler) http.Handler {
+	names := []string{"localhost"}
+	for _, host := range append([]string{c.Listen}, c.Hosts...) {
+		names = append(names, hostName(host))
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		switch host := hostName(r.Host); {
+		case host == "" || !slices.Contains(names, host) && !isOwnAddress(host, r):
+			api.Forbid(w, "foreign_host", "This gateway does not answer to that host name. Its operator can add it to console.hosts.")
+		case crossesOrigins(r):
+			api.Forbid(w, "foreign_origin", "Requests from pages of other origins are refused.")
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// hostName leaves the port out, since tunnels and containers change it.
+func hostName(host string) string {
+	return strings.ToLower(strings.TrimSuffix((&url.URL{Host: host}).Hostname(), "."))
+}
+
+func isOwnAddress(host string, r *http.Request) bool {
+	address, err := netip.ParseAddr(host)
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	return err == nil && (address.IsLoopback() || local != nil && local.AddrPort().Addr().Unmap() == address)
+}
+
+// crossesOrigins is stricter than [http.CrossOriginProtection], which lets every GET through.
+func crossesOrigins(r *http.Request) bool {
+	if site := r.Header.Get("Sec-Fetch-Site"); site != "" && site != "same-origin" && site != "none" {
+		return true
+	}
+	origin := r.Header.Get("Origin")
+	_, host, _ := strings.Cut(origin, "://")
+	return origin != "" && !strings.EqualFold(host, r.Host)
 }

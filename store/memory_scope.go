@@ -52,7 +52,7 @@ type Scope struct {
 // A requester without a user id, as an API caller may be, has the zero Scope.
 func (r Reader) ScopeOf(conversation ConversationID, requester PersonID, byAdmin bool) (Scope, error) {
 	c, err := r.Conversation(conversation)
-	if _, user := requester.Split(); c == nil || user == "" {
+	if c == nil || requester.Nameless() {
 		return Scope{}, err
 	}
 	s := Scope{agent: cmp.Or(c.Agent, DefaultAgent), author: requester, curator: byAdmin || c.Chat.Direct}

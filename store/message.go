@@ -34,6 +34,17 @@ type Message struct {
 	Overheard bool `json:"overheard,omitempty"`
 	// Groups are the further ids by which the sender could be admitted then, such as their roles. The bus fills them in.
 	Groups []string `json:"groups,omitempty"`
+	// Instructions are added to the system prompt of the message's turn.
+	Instructions string `json:"instructions,omitempty"`
+	// Earlier is the history that a nameless sender brings along.
+	Earlier []Earlier `json:"earlier,omitempty"`
+}
+
+// An Earlier message is the sender's, or else the assistant's.
+type Earlier struct {
+	Assistant   bool         `json:"assistant,omitempty"`
+	Text        string       `json:"text,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
 }
 
 // A Quote is the message that another one replies to.

@@ -31,6 +31,16 @@ const (
 	OutboundFailed OutboundState = "failed"
 )
 
+// A Cause tells a program what a notice or a failure tells a person.
+type Cause string
+
+// The causes.
+const (
+	CauseTruncated Cause = "truncated" // the answer was cut off at the output limit
+	CauseOverflow  Cause = "overflow"  // the prompt does not fit the model
+	CauseCap       Cause = "cap"       // a daily cap is reached
+)
+
 // An Outbound is a message that a chat is owed.
 type Outbound struct {
 	ID      OutboundID
@@ -39,6 +49,7 @@ type Outbound struct {
 	TaskID  TaskID
 	PauseID PauseID // set on prompts only
 	Kind    OutboundKind
+	Cause   Cause
 	// Text is Markdown; with a File it is the caption.
 	Text    string
 	Buttons []Button `gorm:"serializer:json"`
@@ -64,9 +75,13 @@ func (o *Outbound) setChat(chat Chat) { o.Chat = chat }
 
 const selectOutbound = `SELECT o.*, ` + chatColumns + ` FROM outbounds o JOIN chats ON chats.id = o.chat_id `
 
-// AddOutbound queues a message for o.Chat, and sets its ID.
+// AddOutbound queues a message for o.Chat, and sets its ID. What answers a request to
+// the API, and is no prompt, needs no delivery: it is read where it is stored.
 func (tx *Tx) AddOutbound(o *Outbound) error {
 	o.ChatID, o.State, o.CreatedAt = o.Chat.ID, OutboundPending, tx.Now
+	if o.Chat.Channel == APIChannel && o.PauseID == 0 && (o.ReplyTo != "" || o.Amends != 0) {
+		o.State, o.SentAt = OutboundSent, tx.Now
+	}
 	return tx.db.Create(o).Error
 }
 

@@ -48,6 +48,7 @@ var erasures = []string{
 
 	`DELETE FROM board_entries WHERE conversation_id IN own_conversations OR task_id IN own_tasks OR stands_for IN own_tasks
 		OR (conversation_id, board) IN (SELECT conversation_id, board FROM board_entries WHERE stands_for IN own_tasks)`,
+	`DELETE FROM receipts WHERE requester = @person`,
 	`DELETE FROM manifest_items WHERE manifest_id IN ` + ownManifests,
 	`DELETE FROM manifests WHERE id IN ` + ownManifests,
 	`DELETE FROM refs WHERE task_id IN own_tasks OR conversation_id IN own_conversations`,
@@ -107,9 +108,9 @@ func (tx *Tx) eraseMentions(f Footprint) error {
 	return err
 }
 
-// UnsentFilesOf returns the outbounds of a footprint that still have a copy of a file.
-func (r Reader) UnsentFilesOf(f Footprint) ([]*Outbound, error) {
-	return rows[*Outbound](r, named(`SELECT * FROM outbounds WHERE state <> 'sent' AND kind = 'file' AND task_id IN own_tasks`), f.names())
+// FilesOf returns the outbounds of a footprint that may still have a copy of a file.
+func (r Reader) FilesOf(f Footprint) ([]*Outbound, error) {
+	return rows[*Outbound](r, named(`SELECT * FROM outbounds WHERE kind = 'file' AND task_id IN own_tasks`), f.names())
 }
 
 // ErrBeingRead means that a long read keeps old pages in the journal. It can be tried again.

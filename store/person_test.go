@@ -20,12 +20,14 @@ var elsewhere = map[string]string{
 	"agents": "settings", "routines": "times", "goose_db_version": "versions", "sqlite_sequence": "counters",
 	"inbound_keys": "event ids, without which a redelivered message would come back",
 	"notes":        "a channel's cursors and routes, without which it would fetch old messages again",
+	"tokens":       "credentials that the operator has named, which stand for no person",
 	"previews":     "ids of messages that have yet to be deleted",
 }
 
 // unexported says why a table that erasure changes is in no export.
 var unexported = map[string]string{
 	"trace_texts": "the operator's prompts, and copies of memories and recaps", "postings": "an index", "link_requests": "codes that last ten minutes",
+	"receipts": "keys that last a day, with copies of outbounds",
 }
 
 func TestErasureAndExportAccountForEveryTable(t *testing.T) {

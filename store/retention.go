@@ -47,6 +47,9 @@ func (s *Store) Sweep(ctx context.Context) error {
 			return fmt.Errorf("sweep %s: %w", e.table, err)
 		}
 	}
+	if err := s.sweepRequests(ctx, now); err != nil {
+		return fmt.Errorf("sweep the API's requests: %w", err)
+	}
 	return s.Write((*Tx).unnameTotals)
 }
 

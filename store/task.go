@@ -31,6 +31,11 @@ const (
 // Waiting reports whether the task waits for a person.
 func (s TaskState) Waiting() bool { return s == TaskWaitingInput || s == TaskWaitingApproval }
 
+// Ended reports whether the state is final.
+func (s TaskState) Ended() bool {
+	return s == TaskCompleted || s == TaskFailed || s == TaskCancelled || s == TaskTimedOut
+}
+
 // A TaskKind says what a task is for.
 type TaskKind string
 

@@ -28,7 +28,9 @@ var description string
 
 // newTool is Replayable, since the loop commits a change with the call's result.
 func newTool(b *bus.Bus) *tools.Tool {
-	attended := func(t *tools.Turn) bool { return !t.IsChild() && t.Conversation.JobID == 0 }
+	attended := func(t *tools.Turn) bool {
+		return !t.IsChild() && t.Conversation.JobID == 0 && !t.Task.Requester.Nameless()
+	}
 	tool := tools.Tool{Name: "cron", Description: description, Replayable: true, Reach: tools.Local, When: attended}
 	return tools.New(tool, arguments{}, func(_ context.Context, env tools.Env, a arguments) (tools.Result, error) {
 		return tools.Result{Write: func(tx *store.Tx) (tools.Result, error) {

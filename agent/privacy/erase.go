@@ -39,8 +39,8 @@ func (p privacy) erase(ctx context.Context, job agent.Job) error {
 }
 
 func (p privacy) removeFiles(footprint store.Footprint) error {
-	unsent, err := p.store.UnsentFilesOf(footprint)
-	for _, o := range unsent {
+	sent, err := p.store.FilesOf(footprint)
+	for _, o := range sent {
 		err = errors.Join(err, os.RemoveAll(o.File.Path))
 	}
 	return errors.Join(err, p.eachHolding(footprint, holding.remove))

@@ -64,6 +64,17 @@ func (r *Roster) Agent(name string) (store.Agent, bool) {
 	return store.Agent{}, false
 }
 
+// Available returns the agents that a person may talk to in a chat. Do not modify their lists.
+func (r *Roster) Available(chat store.Chat, byAdmin bool) []store.Agent {
+	return r.now.Load().open(chat, byAdmin, false).enabled()
+}
+
+// Find returns the one of [Roster.Available] that has a name or an alias.
+func (r *Roster) Find(chat store.Chat, byAdmin bool, name string) (store.Agent, bool) {
+	a, ok := r.now.Load().find(name)
+	return a, ok && len(lineup{a}.open(chat, byAdmin, false).enabled()) > 0
+}
+
 // Hire returns the name of the agent that a turn asks for as a child, or an error for the model.
 func (r *Roster) Hire(turn *tools.Turn, name string) (string, error) {
 	open := r.now.Load().open(turn.Conversation.Chat, turn.ByAdmin, true).enabled()

@@ -19,7 +19,7 @@ type Caps struct {
 	// Member applies to each member, and Members to all of them together. Nil means the default.
 	Member  *int `json:"member,omitempty"`
 	Members *int `json:"members,omitempty"`
-	// These apply to admins too. People, which replace Member, and Chats are keyed by "channel:id".
+	// These apply to admins and API tokens too. People, which replace Member, and Chats are keyed by "channel:id".
 	Gateway int            `json:"gateway,omitempty"`
 	People  map[string]int `json:"people,omitempty"`
 	Chats   map[string]int `json:"chats,omitempty"`
@@ -49,7 +49,8 @@ func or(set *int, otherwise int) int {
 }
 
 func (c Caps) ofPerson(person store.PersonID, admin bool) int {
-	if tokens, named := c.People[string(person)]; named || admin {
+	token, _ := person.Caller()
+	if tokens, named := c.People[string(person)]; named || admin || token != "" {
 		return tokens
 	}
 	return or(c.Member, defaultMember)
@@ -76,7 +77,7 @@ func (u usage) cap(run *bus.Run) string {
 		which = u.say("You have reached your daily limit of tokens, so I have stopped.")
 	case reached(spent.Chat, u.caps.ofChat(chat)):
 		which = u.say("This chat has reached its daily limit of tokens, so I have stopped.")
-	case reached(spent.All, u.caps.Gateway), !admin && reached(spent.Members, or(u.caps.Members, defaultMembers)):
+	case reached(spent.All, u.caps.Gateway), run.ByMember() && reached(spent.Members, or(u.caps.Members, defaultMembers)):
 		which = u.say("The daily limit of tokens that all chats share is reached, so I have stopped.")
 	default:
 		return ""

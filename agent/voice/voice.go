@@ -26,9 +26,12 @@ const (
 	transcribeTimeout = 180 * time.Second
 	speakTimeout      = 240 * time.Second
 	readyTimeout      = 3 * time.Second
-	// maxAudio, in bytes, and maxInput, in characters, are OpenAI's limits.
-	maxAudio = 25_000_000
-	maxInput = 4096
+)
+
+// MaxAudio, in bytes, and MaxInput, in characters, are OpenAI's limits.
+const (
+	MaxAudio = 25_000_000
+	MaxInput = 4096
 )
 
 // Config names a speech server. The models and the voice default to OpenAI's.
@@ -75,60 +78,114 @@ func New(c Config, mask secret.Masker) (*Client, error) {
 // Host returns the part of the server's address that can hold no key.
 func (c *Client) Host() string { return c.base.Host }
 
-// Transcribe returns the words in Ogg audio, of which there may be none.
-func (c *Client) Transcribe(ctx context.Context, audio io.Reader) (string, error) {
+// A Transcript is what was said. It may have no words, and not every server names the language.
+type Transcript struct {
+	Text     string `json:"text"`
+	Language string `json:"language"`
+}
+
+// Transcribe listens to audio in the format that a file's extension stands for.
+func (c *Client) Transcribe(ctx context.Context, audio io.Reader, extension string) (Transcript, error) {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	// Writes to a buffer cannot fail. Servers tell the format by the name.
-	_ = form.WriteField("model", cmp.Or(c.config.TranscriptionModel, "whisper-1"))
-	file, _ := form.CreateFormFile("file", "voice.ogg")
+	_ = form.WriteField("model", c.transcriptionModel())
+	if c.transcriptionModel() == whisper { // which gives the language only so; OpenAI's other models refuse this format
+		_ = form.WriteField("response_format", "verbose_json")
+	}
+	file, _ := form.CreateFormFile("file", "voice."+extension)
 	if err := copyBounded(file, audio); err != nil {
-		return "", fmt.Errorf("read the audio: %w", err)
+		return Transcript{}, fmt.Errorf("read the audio: %w", err)
 	}
 	_ = form.Close()
 	answer, err := c.call(ctx, transcribeTimeout, http.MethodPost, "transcriptions", form.FormDataContentType(), body.Bytes())
 	if err != nil {
-		return "", err
+		return Transcript{}, err
 	}
 	var result struct {
-		Text *string `json:"text"`
+		Text     *string `json:"text"`
+		Language string  `json:"language"`
 	}
 	if json.Unmarshal(answer, &result) != nil || result.Text == nil {
-		return "", errors.New("the server's answer is not a transcription")
+		return Transcript{}, errors.New("the server's answer is not a transcription")
 	}
-	return strings.TrimSpace(*result.Text), nil
+	return Transcript{strings.TrimSpace(*result.Text), result.Language}, nil
 }
 
-// Speak returns the start of some plain text, up to the limit, as Ogg/Opus.
-func (c *Client) Speak(ctx context.Context, words string) ([]byte, error) {
+const whisper = "whisper-1"
+
+func (c *Client) transcriptionModel() string { return cmp.Or(c.config.TranscriptionModel, whisper) }
+func (c *Client) speechModel() string        { return cmp.Or(c.config.SpeechModel, "tts-1") }
+func (c *Client) voice() string              { return cmp.Or(c.config.Voice, "alloy") }
+
+// A Format is one in which speech can be had.
+type Format string
+
+// The formats.
+const (
+	Opus Format = "opus" // in Ogg
+	WAV  Format = "wav"
+)
+
+// Speak reads out the start of some plain text, up to the limit, in a voice or else the usual one.
+func (c *Client) Speak(ctx context.Context, words, voice string, format Format) ([]byte, error) {
 	body, _ := json.Marshal(map[string]string{ // strings always encode
-		"model": cmp.Or(c.config.SpeechModel, "tts-1"), "voice": cmp.Or(c.config.Voice, "alloy"),
-		"input": text.Head(words, maxInput), "response_format": "opus",
+		"model": c.speechModel(), "voice": cmp.Or(voice, c.voice()),
+		"input": text.Head(words, MaxInput), "response_format": string(format),
 	})
 	audio, err := c.call(ctx, speakTimeout, http.MethodPost, "speech", "application/json", body)
-	if err == nil && !bytes.HasPrefix(audio, []byte("OggS")) {
-		return nil, errors.New("the server's answer is not Ogg audio")
+	container, mark := "Ogg", "OggS"
+	if format == WAV {
+		container, mark = "WAV", "RIFF"
+	}
+	if err == nil && !bytes.HasPrefix(audio, []byte(mark)) {
+		return nil, fmt.Errorf("the server's answer is not %s audio", container)
 	}
 	return audio, err
 }
 
-// Ready returns why the server or one of its models cannot be used, or nil.
-// Only the sidecar has the route; any other server is ready if it answers that it has not.
-func (c *Client) Ready(ctx context.Context) error {
+// A Status describes a server that answers.
+type Status struct {
+	Transcription, Speech Model
+	// Voice is the usual one. The sidecar has no other, and OpenAI's routes list none.
+	Voice string
+}
+
+// A Model is ready unless it has a Problem.
+type Model struct{ Model, Problem string }
+
+// Status asks the server. Only the sidecar has the route; any other server is ready if it answers that it has not.
+func (c *Client) Status(ctx context.Context) (Status, error) {
 	answer, err := c.call(ctx, readyTimeout, http.MethodGet, "status", "", nil)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.code == http.StatusNotFound {
-		return nil
+		return Status{Model{Model: c.transcriptionModel()}, Model{Model: c.speechModel()}, c.voice()}, nil
 	} else if err != nil {
-		return err
+		return Status{}, err
 	}
-	var models struct{ Transcription, Speech struct{ Problem string } }
-	if json.Unmarshal(answer, &models) != nil {
-		return errors.New("it does not answer as a speech server does: check voice.base_url")
+	var status Status
+	if json.Unmarshal(answer, &status) != nil {
+		return Status{}, errors.New("it does not answer as a speech server does: check voice.base_url")
 	}
-	if problems := strings.Trim(c.quote(models.Transcription.Problem)+"; "+c.quote(models.Speech.Problem), "; "); problems != "" {
+	for _, m := range []*Model{&status.Transcription, &status.Speech} {
+		m.Model, m.Problem = c.quote(m.Model), c.quote(m.Problem)
+	}
+	status.Voice = status.Speech.Model
+	return status, nil
+}
+
+// Ready returns why the server or one of its models cannot be used, or nil.
+func (c *Client) Ready(ctx context.Context) error {
+	status, err := c.Status(ctx)
+	if problems := strings.Trim(status.Transcription.Problem+"; "+status.Speech.Problem, "; "); problems != "" {
 		return errors.New(problems)
 	}
-	return nil
+	return err
+}
+
+// BadInput reports whether an error is the server's refusal of what it was to hear or say.
+func BadInput(err error) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && (refused.code == http.StatusBadRequest || refused.code == http.StatusRequestEntityTooLarge)
 }
 
 type refusal struct {
@@ -170,9 +227,9 @@ func (c *Client) call(ctx context.Context, limit time.Duration, method, route, m
 func (c *Client) quote(s string) string { return text.Visible(text.Excerpt(c.mask.Hide(s), 300)) }
 
 func copyBounded(to io.Writer, from io.Reader) error {
-	n, err := io.Copy(to, io.LimitReader(from, maxAudio+1))
-	if n > maxAudio {
-		return fmt.Errorf("it is over %d MB", maxAudio/1_000_000)
+	n, err := io.Copy(to, io.LimitReader(from, MaxAudio+1))
+	if n > MaxAudio {
+		return fmt.Errorf("it is over %d MB", MaxAudio/1_000_000)
 	}
 	return err
 }

@@ -172,8 +172,8 @@ func (c Config) validate() error {
 	if _, _, err := net.SplitHostPort(c.Webhooks.Listen); err != nil {
 		return errors.New("webhooks.listen is not an address such as " + defaultWebhooks)
 	}
-	if _, _, err := net.SplitHostPort(c.Console.Listen); err != nil {
-		return errors.New("console.listen is not an address such as " + console.DefaultListen)
+	if err := c.Console.Validate(); err != nil {
+		return fmt.Errorf("console.%w", err)
 	}
 	switch {
 	case c.Language != locale.English && c.Language != locale.Chinese:

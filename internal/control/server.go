@@ -3,10 +3,12 @@ package control
 import (
 	"encoding/json"
 	"net/http"
+
+	"github.com/clawgate/clawgate/bus"
 )
 
 // Handler answers the CLI.
-func Handler(terminal *Terminal, status func() (Status, error)) http.Handler {
+func Handler(b *bus.Bus, terminal *Terminal, status func() (Status, error)) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
 		report, err := status()
@@ -16,6 +18,7 @@ func Handler(terminal *Terminal, status func() (Status, error)) http.Handler {
 		}
 		_ = json.NewEncoder(w).Encode(report) // the client has gone
 	})
+	mux.Handle("POST /token", changeToken(b))
 	mux.HandleFunc("POST /input", func(w http.ResponseWriter, r *http.Request) {
 		var in Input
 		// JSON can spell one byte as six.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clawgate/clawgate/agent"
+	"github.com/clawgate/clawgate/agent/roster"
 	"github.com/clawgate/clawgate/agent/skills"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
@@ -35,6 +36,7 @@ type Gateway struct {
 	store    *store.Store
 	bus      *bus.Bus
 	agent    *agent.Agent
+	agents   *roster.Roster
 	mcp      *mcp.Hub
 	skills   *skills.Library
 	links    []*channels.Link
@@ -64,6 +66,9 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	g := &Gateway{dir: dir, config: c, mode: mode, mask: c.Masker(), store: s, started: time.Now(), quiet: time.NewTimer(restAfter)}
 
 	g.bus = bus.New(s, busConfig(c, spool), log)
+	if err := g.bus.LoadTokens(); err != nil {
+		return nil, err
+	}
 	if g.agent, err = g.newAgent(spool, log); err != nil {
 		return nil, err
 	}

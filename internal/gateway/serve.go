@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/clawgate/clawgate/console"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/store"
@@ -49,14 +48,15 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 		net.Listener
 		http.Handler
 	}
-	sites := []site{{socket, control.Handler(g.terminal, g.Status)}}
+	sites := []site{{socket, control.Handler(g.bus, g.terminal, g.Status)}}
 	if mode == Whole {
 		port, err := net.Listen("tcp", c.Console.Listen)
 		if err != nil {
 			return fmt.Errorf("open the console's port; if another program has it, change console.listen: %w", err)
 		}
 		defer port.Close()
-		g.config.Console.Listen, sites = port.Addr().String(), append(sites, site{port, console.New(g.Ready)})
+		sites = append(sites, site{port, g.Console(log)})
+		g.config.Console.Listen = port.Addr().String()
 	}
 
 	if hooks := g.Webhooks(); hooks != nil {

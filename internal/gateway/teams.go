@@ -8,6 +8,7 @@ import (
 	"github.com/clawgate/clawgate/agent"
 	"github.com/clawgate/clawgate/agent/roster"
 	"github.com/clawgate/clawgate/agent/team"
+	"github.com/clawgate/clawgate/store"
 )
 
 func (g *Gateway) addTeams(a *agent.Config, _ *slog.Logger) error {
@@ -19,11 +20,12 @@ func (g *Gateway) addTeams(a *agent.Config, _ *slog.Logger) error {
 	for _, on := range g.config.Channels.On() {
 		config.Channels = append(config.Channels, on.Name)
 	}
+	config.Channels = append(config.Channels, store.APIChannel)
 	agents, err := roster.Load(g.store, config)
 	if err != nil {
 		return err
 	}
-	a.Agents = agents.Agent
+	g.agents, a.Agents = agents, agents.Agent
 	a.Features = append(append(a.Features, agents.Feature()), team.Features(g.store, agents, a.Language)...)
 	return nil
 }

@@ -242,7 +242,7 @@ func TestRealSpeech(t *testing.T) {
 		client, err := voice.New(*w.config.Voice, w.config.Masker())
 		w.check(err)
 		w.check(client.Ready(w.Context()))
-		question, err := client.Speak(w.Context(), "What is the weather like today?")
+		question, err := client.Speak(w.Context(), "What is the weather like today?", "", voice.Opus)
 		w.check(err)
 		w.has(string(question), "OpusHead")
 
@@ -253,9 +253,9 @@ func TestRealSpeech(t *testing.T) {
 		w.has(strings.ToLower(w.prompt()), "what is the weather like today")
 		w.bob.gets("also spoken", "the sun is shining")
 		w.equal("spoken replies", len(notes.heard()), 1)
-		words, err := client.Transcribe(w.Context(), bytes.NewReader(notes.heard()[0]))
+		words, err := client.Transcribe(w.Context(), bytes.NewReader(notes.heard()[0]), "ogg")
 		w.check(err)
-		w.has(strings.ReplaceAll(strings.ToLower(words), ",", ""), "it is warm and the sun is shining")
+		w.has(strings.ReplaceAll(strings.ToLower(words.Text), ",", ""), "it is warm and the sun is shining")
 	}, withSpeech(relay))
 }
 

@@ -9,10 +9,13 @@ import (
 	"unicode/utf8"
 )
 
-const oggMark = "OggS"
+const oggMark, wavMark = "OggS", "RIFF"
 
 // Audio returns what stands for a recording of some words.
 func Audio(words string) []byte { return []byte(oggMark + words) }
+
+// WAV is [Audio] in that format.
+func WAV(words string) []byte { return []byte(wavMark + words) }
 
 // Speech returns OpenAI's two audio routes, which turn [Audio] into its words and back.
 func Speech(key string) http.Handler {
@@ -28,12 +31,17 @@ func Speech(key string) http.Handler {
 			return
 		}
 		audio, _ := io.ReadAll(file)
-		words, ok := strings.CutPrefix(string(audio), oggMark)
-		if !ok || path.Ext(header.Filename) != ".ogg" {
+		mark := map[string]string{".ogg": oggMark, ".wav": wavMark}[path.Ext(header.Filename)]
+		words, ok := strings.CutPrefix(string(audio), mark)
+		if !ok || mark == "" {
 			refuse(w, http.StatusBadRequest, "invalid file format")
 			return
 		}
-		_ = json.NewEncoder(w).Encode(map[string]string{"text": words})
+		transcript := map[string]string{"text": words}
+		if r.FormValue("response_format") == "verbose_json" {
+			transcript["language"] = "english"
+		}
+		_ = json.NewEncoder(w).Encode(transcript)
 	})
 	mux.HandleFunc("POST /v1/audio/speech", func(w http.ResponseWriter, r *http.Request) {
 		var body map[string]string
@@ -44,6 +52,8 @@ func Speech(key string) http.Handler {
 			refuse(w, http.StatusBadRequest, "input is over 4096 characters")
 		case body["response_format"] == "opus":
 			_, _ = w.Write(Audio(body["input"]))
+		case body["response_format"] == "wav":
+			_, _ = w.Write(WAV(body["input"]))
 		default:
 			_, _ = io.WriteString(w, "ID3") // MP3 is the default
 		}
