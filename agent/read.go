@@ -146,11 +146,11 @@ func (t *turn) readMessage(ctx context.Context, m store.Message, folder string) 
 	}
 	notes, images := t.saveUploads(ctx, m.Attachments, folder)
 	body := strings.Join(slices.Concat([]string{m.Text}, heard, notes), "\n")
-	signs := m.Text
+	signs := []string{m.Text}
 	for _, attachment := range m.Attachments {
-		signs += " attachment " + attachment.Name
+		signs = append(signs, "attachment", attachment.Name)
 	}
-	detail := store.StepDetail{Images: images, Marks: store.Marks{Profiles: profile.Select(signs)}}
+	detail := store.StepDetail{Images: images, Marks: store.Marks{Profiles: profile.Select(strings.Join(signs, " "))}}
 	return store.Step{Role: store.RoleUser, Text: t.Mask.Hide(strings.TrimPrefix(body, "\n")), Detail: detail}
 }
 

@@ -21,8 +21,8 @@ type Reference struct {
 	Length    int
 	CreatedAt Instant
 	// Part numbers the rows that hold Content between them.
-	Part int
-	Content   string
+	Part    int
+	Content string
 }
 
 // TableName avoids a word that SQL reserves.
