@@ -134,8 +134,17 @@ func (m *Memory) answerSearch(ctx context.Context, t *tools.Turn, r request, c s
 	}
 	hits, usage, err := m.Search(ctx, scope, c, r.Query, r.Limit)
 	result := tools.Result{Text: cmp.Or(lines(hits, describeHit), "Nothing was found. Try other words, or list."), Usage: usage}
+	// The knowledge tool is seldom offered, and nothing else tells a later conversation that there are documents.
+	if c == store.Memories && m.hasDocuments(scope) {
+		result.Text += "\n[There are documents here too. To search those, use the knowledge tool; load_tools has it.]"
+	}
 	if m.lacksVectors(scope) {
 		result.Background = []store.Task{{Kind: taskEmbedding}}
 	}
 	return result, err
+}
+
+func (m *Memory) hasDocuments(scope store.Scope) bool {
+	some, _ := m.store.Entries(scope, store.Knowledge, 1, 0) // it is only for a hint
+	return len(some) > 0
 }
