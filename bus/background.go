@@ -10,7 +10,7 @@ import (
 const background PersonID = "background"
 
 // queueBackground queues tasks about a conversation, apart from one that has no input
-// while another of its kind has yet to start. They run in order in a conversation of
+// while the requester has another of its kind that has yet to start. They run in order in a conversation of
 // their own, so that they hold up no turn, and they send nothing but files to the chat.
 func (d *desk) queueBackground(about *line, requester PersonID, name string, tasks ...store.Task) error {
 	if len(tasks) == 0 || requester.Nameless() {
@@ -18,7 +18,8 @@ func (d *desk) queueBackground(about *line, requester PersonID, name string, tas
 	}
 	l, err := d.backgroundOf(about)
 	for _, task := range tasks {
-		if err == nil && (task.Input.Text != "" || !slices.ContainsFunc(l.tasks, func(t *store.Task) bool { return t.Kind == task.Kind && unread(t) })) {
+		standsFor := func(t *store.Task) bool { return t.Kind == task.Kind && t.Requester == requester && unread(t) }
+		if err == nil && (task.Input.Text != "" || !slices.ContainsFunc(l.tasks, standsFor)) {
 			err = d.add(l, &store.Task{Kind: task.Kind, Input: task.Input, Requester: requester, RequesterName: name})
 		}
 	}

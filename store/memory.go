@@ -104,6 +104,11 @@ func (r Reader) OldestPending(s Scope) (*Entry, error) {
 	return first(r.entries(s, Memories, `e.pending AND +e.author = ? ORDER BY e.id LIMIT 1`, s.author))
 }
 
+// PendingAuthors returns those who have a pending entry in any scope at all.
+func (r Reader) PendingAuthors() ([]PersonID, error) {
+	return rows[PersonID](r, `SELECT DISTINCT author FROM entries INDEXED BY entries_pending WHERE pending`)
+}
+
 // Standing returns a scope's newest preferences and rules.
 func (r Reader) Standing(s Scope, most int) ([]*Entry, error) {
 	return r.entries(s, Memories, `e.type IN ('preference', 'rule')`+newestFirst, most, 0)

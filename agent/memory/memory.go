@@ -8,6 +8,7 @@ package memory
 import (
 	"context"
 	"log/slog"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -53,6 +54,8 @@ type Memory struct {
 	guides    *lru.Cache[viewer, guide]
 	// checked holds, for those whose scopes have been checked for missing vectors, the model that they were checked for.
 	checked *lru.Cache[viewer, *embedder]
+	// owed has as its keys those who may have a pending entry for which no review is queued.
+	owed func() *sync.Map
 }
 
 // A viewer is what a turn's scope depends on, apart from links. The zero viewer is everyone.
@@ -69,7 +72,7 @@ func viewerOf(t *tools.Turn) viewer {
 // New returns the memory that is kept in s. It reads nothing yet.
 func New(s *store.Store, config Config, log *slog.Logger) *Memory {
 	m := &Memory{config: config, store: s, log: log}
-	m.tool, m.embedders = m.memoryTool(), embeddersOf(config)
+	m.tool, m.embedders, m.owed = m.memoryTool(), embeddersOf(config), sync.OnceValue(m.readOwed)
 	m.guides, _ = lru.New[viewer, guide](viewersKept) // fails only for a size below 1
 	m.checked, _ = lru.New[viewer, *embedder](viewersKept)
 	return m
@@ -83,7 +86,10 @@ func (m *Memory) Feature() agent.Feature {
 		Workers:  map[store.TaskKind]func(context.Context, agent.Job) error{taskReview: m.review, taskEmbedding: m.fill},
 		Guide:    m.guide, PrivateGuide: true,
 		Recall: m.recall,
-		Ended:  m.checkVectors,
+		Ended: func(job agent.Job, change *bus.Change) {
+			m.checkVectors(job, change)
+			m.checkReviews(job, change)
+		},
 	}
 }
 

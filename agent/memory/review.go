@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/clawgate/clawgate/agent"
 	"github.com/clawgate/clawgate/bus"
@@ -39,8 +40,8 @@ func (m *Memory) review(ctx context.Context, job agent.Job) error {
 	if entry == nil {
 		return job.Commit(change)
 	}
-	if job.Capped() { // it is found meanwhile, and the next review takes it up
-		m.checked.Purge()
+	if job.Capped() { // it is found meanwhile
+		m.owed().Store(job.Task.Requester, true)
 		return job.Commit(change)
 	}
 	hits, usage, err := m.Search(ctx, scope, store.Memories, entry.Content, similarHits)
@@ -63,6 +64,32 @@ func (m *Memory) review(ctx context.Context, job agent.Job) error {
 		return err
 	}
 	return job.Commit(change)
+}
+
+// readOwed returns, as keys, those who have pending entries.
+func (m *Memory) readOwed() *sync.Map {
+	var owed sync.Map
+	authors, err := m.store.PendingAuthors()
+	if err != nil {
+		m.log.Warn("reviews that were put off wait for their authors' next memories", "error", err)
+	}
+	for _, author := range authors {
+		owed.Store(author, true)
+	}
+	return &owed
+}
+
+// checkReviews has a turn take up the reviews that a cap has put off, as an idle gateway calls no model.
+func (m *Memory) checkReviews(job agent.Job, change *bus.Change) {
+	author := job.Task.Requester
+	if _, owed := m.owed().Load(author); !owed || job.Capped() {
+		return
+	}
+	if _, entry, _ := oldestPending(m.store.Reader, job); entry != nil { // after a failure the next turn looks again
+		change.Background = append(change.Background, store.Task{Kind: taskReview})
+	} else if authors, err := m.store.PendingAuthors(); err == nil && !slices.Contains(authors, author) {
+		m.owed().Delete(author)
+	}
 }
 
 // oldestPending returns an entry, or nil, with the scope that it was written to. One in the agent's layer had an admin's consent.
