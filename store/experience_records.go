@@ -8,19 +8,9 @@ func (r Reader) ExperiencesBy(person PersonID) ([]*Experience, error) {
 	return rows[*Experience](r, `SELECT * FROM experiences WHERE requester = ? AND chat_id <> 0 ORDER BY id`, person)
 }
 
-// ExperiencesIn returns all that was learned in a chat, under every agent.
-func (r Reader) ExperiencesIn(chat ChatID) ([]*Experience, error) {
-	return rows[*Experience](r, `SELECT * FROM experiences WHERE chat_id = ? AND chat_id <> 0 ORDER BY id`, chat)
-}
-
 // EraseExperiencesBy removes what [Reader.ExperiencesBy] returns.
 func (tx *Tx) EraseExperiencesBy(person PersonID) error {
 	return tx.exec(`DELETE FROM experiences WHERE requester = ? AND chat_id <> 0`, person)
-}
-
-// EraseExperiencesIn removes what [Reader.ExperiencesIn] returns.
-func (tx *Tx) EraseExperiencesIn(chat ChatID) error {
-	return tx.exec(`DELETE FROM experiences WHERE chat_id = ? AND chat_id <> 0`, chat)
 }
 
 // ExperiencesOf returns a page of an agent's entries in some state, from all its chats, the newest first.

@@ -23,6 +23,10 @@ const spentOutbound = `state IN ('sent', 'failed') AND id < (SELECT max(id) FROM
 	AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = outbounds.task_id AND position = 0)
 	AND id NOT IN (SELECT amends FROM outbounds WHERE state <> 'sent' AND state <> 'failed')`
 
+// spentBackground is true of background work that has ended, and that nothing names. The newest task stays, for its id.
+const spentBackground = `position > 0 AND +conversation_id IN (SELECT id FROM conversations WHERE about <> 0) AND id < (SELECT max(id) FROM tasks)
+	AND NOT EXISTS (SELECT 1 FROM steps WHERE task_id = tasks.id) AND id NOT IN (SELECT task_id FROM outbounds WHERE state <> 'sent')`
+
 // An expiry is the rows of a table that have outlived their use.
 type expiry struct {
 	table     string
@@ -41,6 +45,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 		{"link_requests", []string{"code"}, `expires_at < ?`, now},
 		{"outbounds", []string{"id"}, `max(created_at, sent_at) < ? AND ` + spentOutbound, old},
 		{"usages", []string{"task_id", "n"}, `created_at < ?`, old},
+		{"tasks", []string{"id"}, `ended_at < ? AND ` + spentBackground, old},
 		{"trace_texts", []string{"hash"}, `used_on < ?`, old.Day()},
 	} {
 		if err := s.expire(ctx, e); err != nil {

@@ -25,12 +25,16 @@ func (j *Journal) learn(job agent.Job, change *bus.Change) {
 	if len(sightings) == 0 || job.ByDevice() { // nobody reads a device's chat
 		return
 	}
-	before, c := change.Also, job.Conversation
+	before := change.Also
 	change.Also = func(tx *store.Tx, change *bus.Change) error {
 		if before != nil {
 			if err := before(tx, change); err != nil {
 				return err
 			}
+		}
+		c, err := tx.Conversation(job.Conversation.ID) // its chat may have been merged into another meanwhile
+		if err != nil {
+			return err
 		}
 		for _, e := range sightings {
 			e.Agent, e.ChatID, e.ConversationID, e.Requester = job.Turn().Agent.Name, c.ChatID, c.ID, job.Task.Requester

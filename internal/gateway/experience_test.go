@@ -374,11 +374,8 @@ func TestTheConsoleDecidesAndErasureRemoves(t *testing.T) {
 		w.equal("refused", refused, true)
 		w.has(w.ada.tries("skills", args{"action": "invoke", "name": "tally"}), "Learned from experience")
 
-		theirs, err := w.store.ExperiencesBy(personOf(w.cyd))
-		w.check(err)
-		w.check(w.store.Write(func(tx *store.Tx) error {
-			return errors.Join(tx.EraseExperiencesBy(personOf(w.bob)), tx.EraseExperiencesIn(theirs[0].ChatID))
-		}))
+		w.bob.erases()
+		w.cyd.erases()
 		w.equal("pending and accepted", []int{count(store.ExperiencePending), count(store.ExperienceAccepted)}, []int{0, 1})
 	})
 }
@@ -453,5 +450,41 @@ func TestNoExperienceCrossesItsScope(t *testing.T) {
 			}
 		}
 		w.equal("enough was shown to judge", sightings > 100, true)
+	})
+}
+
+func TestExperienceFollowsAGroupThatMoves(t *testing.T) {
+	story(t, func(w *world) {
+		old, moved := w.bob.in(oldTeam), w.bob.in(team)
+		old.works(convertNotes, looksAround(), globs())
+		old.reviews("accept", 1)
+		// The new address writes before the move is known, and one of its turns ends after that.
+		moved.works(convertNotes, globs(), looksAround())
+		w.on("convert the other file", globs(), appendsTo("a"), after(30*time.Second, answer("Done.")))
+		moved.says("convert the other file")
+		w.telegram.Migrate(oldTeam, team)
+		w.wait(time.Minute)
+		w.has(moved.reviews(), "#1 workflow", "#2 workflow", "#3 workflow")
+		w.has(moved.advised(convertNotes), adviceLabel)
+		w.wait(2 * time.Hour)
+		report, err := os.ReadFile(old.file("experience/latest.md"))
+		w.check(err)
+		w.has(string(report), "#1", "#2", "#3")
+	})
+}
+
+func TestDailyReviewsDoNotPileUpInTheStore(t *testing.T) {
+	story(t, func(w *world) {
+		w.bob.works(convertNotes, looksAround(), globs())
+		w.stop()
+		for range 40 {
+			w.wait(24 * time.Hour)
+			w.start()
+			w.wait(2 * time.Minute)
+			w.stop()
+		}
+		all, err := w.traces().List(store.TraceFilter{Background: true}, 100)
+		w.check(err)
+		w.equal("the turn, and reviews", []any{all[len(all)-1].Request, len(all) <= 32, len(all) >= 30}, []any{convertNotes, true, true})
 	})
 }

@@ -33,4 +33,6 @@ ALTER TABLE tasks ADD COLUMN failure TEXT NOT NULL DEFAULT '';
 ALTER TABLE conversations ADD COLUMN erasures INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX tasks_ended_children ON tasks (parent_id) WHERE position < 0;
 CREATE INDEX pauses_of ON pauses (task_id);
+-- Without this, deleting a task would look through all references.
+CREATE INDEX refs_of ON refs (task_id);
 ALTER TABLE board_entries ADD COLUMN task_id INTEGER NOT NULL DEFAULT 0;
