@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -87,7 +88,8 @@ func (tx *Tx) Erase(f Footprint) error {
 	return tx.unnameTotals()
 }
 
-// eraseMentions removes the lines with which the gateway has told the model of the person in others' turns: quotations, and paused requests.
+// eraseMentions removes the lines with which the gateway has told the model of the
+// person in others' turns: quotations, paused requests, and memories that were found.
 func (tx *Tx) eraseMentions(f Footprint) error {
 	mentions, err := rows[struct {
 		TaskID TaskID
@@ -95,17 +97,25 @@ func (tx *Tx) eraseMentions(f Footprint) error {
 		Text   string
 		Quotes bool
 	}](tx.Reader, named(`SELECT task_id, seq, text, task_id IN (SELECT iif(joined_to = 0, id, joined_to) FROM tasks WHERE id IN `+quoting+`) AS quotes
-		FROM steps WHERE task_id IN (SELECT id FROM tasks WHERE conversation_id IN shared_conversations) AND role = 'user'
-		AND (quotes OR instr(text, '(' || @person || ')]'))`), f.names())
+		FROM steps WHERE task_id IN (SELECT id FROM tasks WHERE conversation_id IN shared_conversations)
+		AND (role = 'user' AND (quotes OR instr(text, '(' || @person || ')]')) OR role <> 'assistant' AND instr(text, ', by ' || @person || '): '))`), f.names())
+	person := string(f.request.Requester)
 	for _, m := range mentions {
 		lines := slices.DeleteFunc(strings.Split(m.Text, "\n"), func(line string) bool {
-			return m.Quotes && strings.HasPrefix(line, "[In reply to ") || strings.HasPrefix(line, "[") && strings.HasSuffix(line, "("+string(f.request.Requester)+")]")
+			return m.Quotes && strings.HasPrefix(line, "[In reply to ") || strings.HasPrefix(line, "[") && strings.HasSuffix(line, "("+person+")]") ||
+				showsMemoryOf(person, line)
 		})
 		if err == nil {
-			err = tx.exec(`UPDATE steps SET text = ? WHERE task_id = ? AND seq = ?`, strings.Join(lines, "\n"), m.TaskID, m.Seq)
+			err = tx.exec(`UPDATE steps SET text = ? WHERE task_id = ? AND seq = ?`, cmp.Or(strings.Join(lines, "\n"), ErasedText), m.TaskID, m.Seq)
 		}
 	}
 	return err
+}
+
+// showsMemoryOf knows a line such as `#7 fact (chat, 2026-03-01, by telegram:2): "..."`, whatever comes before it.
+func showsMemoryOf(person, line string) bool {
+	label, _, quoted := strings.Cut(line, `): "`)
+	return quoted && strings.HasSuffix(label, ", by "+person)
 }
 
 // FilesOf returns the outbounds of a footprint that may still have a copy of a file.

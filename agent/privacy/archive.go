@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
@@ -17,8 +19,9 @@ const partSize = 8_000_000
 
 // An archive is a row of zip files in the spool, each whole by itself. One is larger than partSize only if a single file is.
 type archive struct {
-	spool string
-	parts []*bus.File
+	// The names of its files begin with prefix.
+	spool, prefix string
+	parts         []*bus.File
 
 	file *os.File // of the open part, or nil
 	zip  *zip.Writer
@@ -54,7 +57,7 @@ func (a *archive) Write(p []byte) (int, error) {
 }
 
 func (a *archive) openPart() (err error) {
-	if a.file, err = os.CreateTemp(a.spool, "export-"); err != nil {
+	if a.file, err = os.CreateTemp(a.spool, a.prefix); err != nil {
 		return err
 	}
 	a.parts = append(a.parts, &bus.File{Name: fmt.Sprintf("your-data-%d.zip", len(a.parts)+1), Path: a.file.Name()})
@@ -81,9 +84,11 @@ func (a *archive) finish() error {
 	return errors.Join(a.closePart(), atomicfile.SyncFolder(spool, "."))
 }
 
+// discard removes its parts, and those of an attempt that a crash has cut short.
 func (a *archive) discard() {
 	_ = a.closePart()
-	for _, part := range a.parts {
-		_ = os.Remove(part.Path) // the bus sweeps the spool of what is left
+	parts, _ := fs.Glob(os.DirFS(a.spool), a.prefix+"*") // the pattern is sound
+	for _, part := range parts {
+		_ = os.Remove(filepath.Join(a.spool, part)) // the bus sweeps the spool of what is left
 	}
 }

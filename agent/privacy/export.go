@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,8 +15,12 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-// maxFiles bounds the bytes of files in one export.
-const maxFiles = 500_000_000
+const (
+	// maxFiles bounds the bytes of files in one export.
+	maxFiles = 500_000_000
+	// partPrefix begins the name that a part has in the spool.
+	partPrefix = "export-"
+)
 
 // export is the work of a [store.TaskExport].
 func (p privacy) export(ctx context.Context, job agent.Job) (err error) {
@@ -23,7 +28,16 @@ func (p privacy) export(ctx context.Context, job agent.Job) (err error) {
 	if err != nil {
 		return fmt.Errorf("find a person's data: %w", err)
 	}
-	a := &archive{spool: p.Spool}
+	files, err := p.store.FilesOf(footprint)
+	if err != nil {
+		return fmt.Errorf("look for an earlier export: %w", err)
+	}
+	if slices.ContainsFunc(files, func(o *store.Outbound) bool { return o.Thread == job.Conversation.Thread && waitingPart(o) }) {
+		notice := p.say("Your last export is still being sent. Ask again once it has come.")
+		return job.Commit(bus.Change{End: store.TaskCompleted, Send: []bus.Outbound{{Kind: store.OutboundNotice, Text: notice}}})
+	}
+	a := &archive{spool: p.Spool, prefix: fmt.Sprint(partPrefix, job.Task.ID, "-")}
+	a.discard()
 	defer func() {
 		if err != nil {
 			a.discard()
@@ -49,6 +63,11 @@ func (p privacy) export(ctx context.Context, job agent.Job) (err error) {
 		change.Send = append(change.Send, bus.Outbound{Kind: store.OutboundNotice, Text: notice})
 	}
 	return job.Commit(change)
+}
+
+func waitingPart(o *store.Outbound) bool {
+	waits := o.State == store.OutboundPending || o.State == store.OutboundParked
+	return waits && strings.HasPrefix(filepath.Base(o.File.Path), partPrefix)
 }
 
 func (p privacy) addRecords(ctx context.Context, a *archive, footprint store.Footprint) error {

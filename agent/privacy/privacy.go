@@ -65,8 +65,11 @@ func (p privacy) askErase(call *bus.Invocation) (string, error) {
 	now := call.Tx().Now
 	code, _ := strconv.ParseInt(strings.Trim(call.Args, "`."), 36, 64)
 	if warned := store.Instant(code); warned < call.Conversation.CreatedAt || warned > now || now > warned.Add(confirmWithin) {
-		return p.say("This erases, for good, our conversations and their files, what you have said to me in groups, and your memories, jobs and links. Your open requests are stopped. /export gives you a copy first.") +
-			"\n\n" + p.say("To go ahead, send `/erase %s` within 10 minutes.", strconv.FormatInt(int64(now), 36)), nil
+		warning := p.say("This erases, for good, our conversations and their files, what you have said to me in groups, and your memories, jobs and links. Your open requests are stopped. /export gives you a copy first.")
+		if call.Args != "" {
+			warning = p.say("That code is too old, or not from this conversation, so nothing has been erased.") + "\n\n" + warning
+		}
+		return warning + "\n\n" + p.say("To go ahead, send `/erase %s` within 10 minutes.", strconv.FormatInt(int64(now), 36)), nil
 	}
 	if begun, err := call.Erase(); !begun {
 		return p.say("Your data is already being erased."), err

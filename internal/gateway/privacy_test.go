@@ -221,7 +221,7 @@ func TestErasureNeedsAFreshConfirmationInADirectChat(t *testing.T) {
 		w.wait(10 * time.Minute)
 		for _, command := range []string{confirm, "/erase yes", "/erase zzzzzzzzz"} {
 			w.bob.says(command)
-			confirm = eraseCommand.FindString(w.bob.gets("To go ahead").Text)
+			confirm = eraseCommand.FindString(w.bob.gets("That code is too old, or not from this conversation").Text)
 		}
 		w.has(w.markersOnDisk(), "zqkeptqz")
 		w.bob.Say(confirm)
@@ -270,5 +270,51 @@ func TestErasureTakesAnAdminsAnswersAndSparesALinkedFolder(t *testing.T) {
 		w.wantFile(w.ada.file("main.go"), "package main")
 		bob.says("hello")
 		w.has(w.prompt(), "choose", store.ErasedText)
+	})
+}
+
+func TestErasureTakesAMemoryOutOfTheTurnsThatWereShownIt(t *testing.T) {
+	mindStory(t, func(m *mind) {
+		_, bob, cyd := m.inTeam()
+		bob.says("/agent eager")
+		m.remember(bob, "The locker code is zqlockerqz")
+		m.remember(cyd, "The locker is blue")
+		m.on("locker?", answer("Noted."))
+		cyd.says("locker?")
+		m.has(m.lastRequest().Last().Text, "zqlockerqz")
+		m.has(m.search(cyd, "locker"), "zqlockerqz")
+		m.bob.erases()
+		m.equal("markers", m.markersOnDisk(), "{}")
+		cyd.says("hello")
+		m.has(m.prompt(), "locker?", "The locker is blue")
+	})
+}
+
+func TestAnExportLeavesNothingOfItsAttemptBeforeACrash(t *testing.T) {
+	story(t, func(w *world) {
+		w.writeFile(filepath.Join(w.dir, "spool", "export-1-12345"), "zqhalfqz")
+		w.bob.exported()
+		w.equal("markers", w.markersOnDisk(), "{}")
+	})
+}
+
+func TestExportsDoNotPileUpInTheSpool(t *testing.T) {
+	story(t, func(w *world) {
+		for range 5 {
+			w.bob.Say("/export")
+		}
+		w.wait(time.Minute)
+		w.has(strings.Join(textsOf(w.bob.news()), "\n"), "part 1 of 1", "still being sent")
+		_, parts := w.bob.exported()
+		w.equal("parts of a later one", parts, 1)
+	})
+}
+
+func TestAnExportGivesAJobsScheduleInPlainUnits(t *testing.T) {
+	story(t, func(w *world) {
+		w.bob.schedules("once", args{"at_seconds": 86400})
+		w.bob.schedules("often", args{"every_seconds": 600})
+		files, _ := w.bob.exported()
+		w.has(files["jobs.jsonl"], `"once_at":"2000-01-02T`, `"every_seconds":600,`)
 	})
 }
