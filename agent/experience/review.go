@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	_ "embed"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -18,6 +20,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/bus/timetable"
 	"github.com/clawgate/clawgate/internal/atomicfile"
+	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
@@ -56,7 +59,7 @@ func (j *Journal) review(ctx context.Context, job agent.Job) error {
 		return job.Commit(change)
 	}
 	date := time.Now().In(timetable.Zone(job.Conversation.Chat.Zone)).Format(time.DateOnly)
-	title, body := "# "+j.say("Experience review, %s", date)+"\n\n", j.report(entries)
+	title, body := titleOf(j.config.Language, date)+"\n\n", j.report(entries)
 	err = saveReport(job, date, title+body)
 	if err == nil && j.config.Polish && entries[0].State == store.ExperiencePending {
 		var summary string
@@ -83,6 +86,10 @@ func (j *Journal) review(ctx context.Context, job agent.Job) error {
 		}
 	}
 	return job.Commit(change)
+}
+
+func titleOf(l locale.Language, date string) string {
+	return "# " + l.Say("Experience review, %s", date)
 }
 
 // report puts what awaits a decision first, so that polishing reads that if it cannot read all.
@@ -124,7 +131,11 @@ func saveReport(job agent.Job, date, report string) error {
 	}
 	defer workspace.Close()
 	for _, name := range []string{date + ".md", "latest.md"} {
-		if err := atomicfile.Replace(workspace, filepath.Join(dir, name), atomicfile.Private, strings.NewReader(report)); err != nil {
+		name = filepath.Join(dir, name)
+		if _, err := workspace.Lstat(name); err == nil && !isReport(workspace, name) {
+			return fmt.Errorf("%s is someone's own file", name)
+		}
+		if err := atomicfile.Replace(workspace, name, atomicfile.Private, strings.NewReader(report)); err != nil {
 			return err
 		}
 	}
@@ -135,10 +146,26 @@ func dropOldReports(workspace *os.Root, dir string) error {
 	files, err := fs.ReadDir(workspace.FS(), dir) // sorted by name, and so by date
 	files = slices.DeleteFunc(files, func(f fs.DirEntry) bool {
 		_, err := time.Parse(time.DateOnly+".md", f.Name())
-		return err != nil || !f.Type().IsRegular()
+		return err != nil || !isReport(workspace, filepath.Join(dir, f.Name()))
 	})
 	for _, old := range files[:max(0, len(files)-reportsKept)] {
 		err = errors.Join(err, workspace.Remove(filepath.Join(dir, old.Name())))
 	}
 	return err
+}
+
+// isReport goes by a file's title, since people may keep dated notes of their own in a folder of that name.
+func isReport(workspace *os.Root, name string) bool {
+	if info, err := workspace.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := workspace.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 64)) // what cannot be read is left alone
+	return slices.ContainsFunc([]locale.Language{locale.English, locale.Chinese}, func(l locale.Language) bool {
+		return strings.HasPrefix(string(start), titleOf(l, ""))
+	})
 }

@@ -282,10 +282,11 @@ func TestC35TheDailyReviewWritesBoundedReportsWithoutAModel(t *testing.T) {
 		w.bob.works(convertNotes, readsMissing(), readsMissing(), readsMissing())
 		w.bob.reviews("accept", 2)
 		w.bob.works(convertNotes, globs(), looksAround())
+		const old = "# 经验回顾，1999"
 		for day := range 31 {
-			w.writeFile(w.bob.file(fmt.Sprintf("experience/1999-01-%02d.md", day+1)), "old")
+			w.writeFile(w.bob.file(fmt.Sprintf("experience/1999-01-%02d.md", day+1)), old)
 		}
-		w.writeFile(w.bob.file("experience/0-mine.md"), "mine")
+		w.writeFile(w.bob.file("experience/1998-01-01.md"), "mine")
 		calls := len(w.model.Requests())
 
 		w.wait(time.Until(time.Date(2000, 1, 1, 0, 59, 0, 0, time.UTC)))
@@ -296,7 +297,7 @@ func TestC35TheDailyReviewWritesBoundedReportsWithoutAModel(t *testing.T) {
 		w.restart()
 		w.wait(24 * time.Hour)
 		w.has(w.bob.report("latest.md"), "2000-01-02")
-		w.equal("what is left", []string{w.bob.report("1999-01-03.md"), w.bob.report("1999-01-04.md"), w.bob.report("0-mine.md")}, []string{"", "old", "mine"})
+		w.equal("what is left", []string{w.bob.report("1999-01-03.md"), w.bob.report("1999-01-04.md"), w.bob.report("1998-01-01.md")}, []string{"", old, "mine"})
 		w.equal("a report without experience", w.cyd.report("latest.md"), "")
 		w.bob.getsNothing()
 
@@ -314,6 +315,15 @@ func TestAReportFollowsNoLinkOutOfItsWorkspace(t *testing.T) {
 		w.check(os.Symlink(w.outside(""), w.bob.file("experience")))
 		w.has(w.bob.reviews("review"), "could not be saved")
 		w.wantFile(w.outside("latest.md"), "theirs")
+	})
+}
+
+func TestAReportReplacesNoFileOfAPersonsOwn(t *testing.T) {
+	story(t, func(w *world) {
+		w.bob.works(convertNotes, looksAround(), globs())
+		w.writeFile(w.bob.file("experience/latest.md"), "# My last job")
+		w.has(w.bob.reviews("review"), "could not be saved")
+		w.equal("his file", w.bob.report("latest.md"), "# My last job")
 	})
 }
 
