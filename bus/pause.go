@@ -110,13 +110,14 @@ func (d *desk) settle(p *store.Pause, to store.PauseState, deciderName string) e
 		return err
 	}
 	for _, prompt := range copies {
-		if prompt.State == store.OutboundParked { // never seen, and now never needed
+		switch {
+		case prompt.State == store.OutboundParked: // never seen, and now never needed
 			prompt.State = store.OutboundFailed
 			err = d.tx.SaveOutbound(prompt)
-		} else if prompt.Chat.Channel == store.APIChannel { // whether or not it was fetched, it is no longer owed
+		case prompt.Chat.Channel == store.APIChannel: // whether or not it was fetched, it is no longer owed
 			prompt.State = store.OutboundSent
 			err = d.tx.SaveOutbound(prompt)
-		} else {
+		default:
 			err = d.post(prompt.Chat, prompt.Thread, Outbound{Kind: store.OutboundOutcome, Amends: prompt.ID, Text: d.outcomeLine(p, deciderName)})
 		}
 		if err != nil {

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 )
 
@@ -61,42 +63,60 @@ const spentRequests = `SELECT c.id FROM chats CROSS JOIN conversations c INDEXED
 	AND tasks.conversation_id = c.id AND position > 0 AND ended_at < ?
 	AND c.id < (SELECT max(id) FROM conversations)
 	AND c.id <> (SELECT conversation_id FROM tasks ORDER BY id DESC LIMIT 1)
-	AND tasks.id <> coalesce((SELECT task_id FROM outbounds ORDER BY id DESC LIMIT 1), 0) LIMIT ?`
+	AND tasks.id <> coalesce((SELECT task_id FROM outbounds ORDER BY id DESC LIMIT 1), 0) ORDER BY c.id`
 
 // sweepRequests removes old receipts, and the old conversations of nameless callers. Their usage stays in the totals.
 func (s *Store) sweepRequests(ctx context.Context, now Instant) error {
 	old := now.Add(-requestLifetime)
-	err := s.expire(ctx, expiry{"receipts", []string{"key"}, `created_at < ?`, old})
-	for err == nil && ctx.Err() == nil {
-		var spent []ConversationID
-		if spent, err = rows[ConversationID](s.Reader, spentRequests, old, sweepBatch); len(spent) == 0 {
-			break
+	if err := s.expire(ctx, expiry{"receipts", []string{"key"}, `created_at < ?`, old}); err != nil {
+		return err
+	}
+	spent, err := rows[ConversationID](s.Reader, spentRequests, old)
+	for batch := range slices.Chunk(spent, sweepBatch) {
+		if err == nil && ctx.Err() == nil {
+			err = s.writer.writeUnchecked(func(tx *Tx) error { return tx.deleteRequests(list(batch)) })
 		}
-		err = s.Write(func(tx *Tx) error { return tx.deleteRequests(list(spent)) })
 	}
 	return err
 }
+
+// writeUnchecked makes a write by itself, without checking foreign keys. To check
+// them, SQLite would read every task once for each conversation that is deleted.
+func (w *writer) writeUnchecked(change func(*Tx) error) error {
+	w.busy <- struct{}{}
+	defer func() { <-w.busy }()
+	if err := w.db.Exec("PRAGMA foreign_keys = OFF").Error; err != nil {
+		return err
+	}
+	alone := []*job{{change: change, done: make(chan struct{})}}
+	w.settle(alone, w.commit(alone))
+	return errors.Join(alone[0].err, w.db.Exec("PRAGMA foreign_keys = ON").Error)
+}
+
+// These delete the rows of some conversations, and of their tasks.
+var (
+	requestRows = []string{
+		`manifest_items WHERE manifest_id IN (SELECT id FROM manifests WHERE conversation_id ` + among + `)`,
+		`manifests WHERE conversation_id ` + among, `board_entries WHERE conversation_id ` + among,
+		`citations WHERE conversation_id ` + among, `refs WHERE conversation_id ` + among, `conversations WHERE id ` + among,
+	}
+	requestTaskRows = []string{
+		`outbounds WHERE thread <> '' AND task_id ` + among, `usages WHERE task_id ` + among, `steps WHERE task_id ` + among, `tasks WHERE id ` + among,
+	}
+)
 
 // deleteRequests removes conversations that have had one turn.
 func (tx *Tx) deleteRequests(conversations string) error {
 	tasks, err := rows[TaskID](tx.Reader, `WITH RECURSIVE family (id) AS (SELECT id FROM tasks WHERE position > 0 AND conversation_id `+among+`
 		UNION ALL SELECT tasks.id FROM family CROSS JOIN tasks WHERE parent_id = family.id AND position < 0) SELECT id FROM family`, conversations)
-	byTask := list(tasks)
-	for _, deletion := range [][2]string{
-		{`manifest_items WHERE manifest_id IN (SELECT id FROM manifests WHERE conversation_id ` + among + `)`, conversations},
-		{`manifests WHERE conversation_id ` + among, conversations},
-		{`board_entries WHERE conversation_id ` + among, conversations},
-		{`citations WHERE conversation_id ` + among, conversations},
-		{`refs WHERE conversation_id ` + among, conversations},
-		{`outbounds WHERE thread <> '' AND task_id ` + among, byTask},
-		{`usages WHERE task_id ` + among, byTask},
-		{`steps WHERE task_id ` + among, byTask},
-		{`tasks WHERE id ` + among, byTask},
-		{`conversations WHERE id ` + among, conversations},
-	} {
-		if err == nil {
-			err = tx.exec(`DELETE FROM `+deletion[0], deletion[1])
+	deleteAll := func(tables []string, ids string) {
+		for _, table := range tables {
+			if err == nil {
+				err = tx.exec(`DELETE FROM `+table, ids)
+			}
 		}
 	}
+	deleteAll(requestTaskRows, list(tasks))
+	deleteAll(requestRows, conversations)
 	return err
 }

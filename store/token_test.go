@@ -1,7 +1,9 @@
 package store
 
 import (
+	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -36,12 +38,7 @@ func TestSweepRemovesOnlyOldRequestsOfNamelessCallers(t *testing.T) {
 			errs = append(errs, tx.AddTask(child), tx.AddSteps(child.ID, 0, []Step{{Text: thread}}), tx.AddReference(child, 0, Reference{}),
 				tx.AddCitations(c.ID, []string{"example.com"}), tx.AddOutbound(&Outbound{Chat: *chat, Thread: thread, TaskID: turn.ID, ReplyTo: "1"}),
 				tx.AddReceipt(Receipt{Key: thread, TaskID: turn.ID, CreatedAt: ended}))
-			for _, err := range errs {
-				if err != nil {
-					return err
-				}
-			}
-			return nil
+			return errors.Join(errs...)
 		})
 	}
 	old := Now().Add(-requestLifetime - 1e9)
@@ -52,13 +49,32 @@ func TestSweepRemovesOnlyOldRequestsOfNamelessCallers(t *testing.T) {
 	if err := s.Sweep(t.Context()); err != nil {
 		t.Fatal(err)
 	}
+	if s.Write(func(tx *Tx) error { return tx.AddTask(&Task{ConversationID: 99}) }) == nil {
+		t.Error("foreign keys are no longer checked")
+	}
 	kept := []string{"named", "young", "newest"}
 	for query, want := range map[string][]string{
 		`SELECT thread FROM conversations ORDER BY id`: kept, `SELECT thread FROM outbounds ORDER BY id`: kept,
 		`SELECT text FROM steps ORDER BY task_id`: kept, `SELECT key FROM receipts`: {"young"},
+		`SELECT "table" FROM pragma_foreign_key_check`: nil,
 	} {
 		if got, err := rows[string](s.Reader, query); !slices.Equal(got, want) {
 			t.Errorf("%s: %q, %v", query, got, err)
+		}
+	}
+}
+
+func TestSweepOfRequestsAccountsForEveryTableThatRefersToOne(t *testing.T) {
+	never := []string{"pauses", "recaps"} // a nameless caller has neither
+	tables, err := rows[string](open(t, t.TempDir()).Reader, `SELECT DISTINCT s.name FROM sqlite_schema s, pragma_foreign_key_list(s.name) k
+		WHERE k."table" IN ('conversations', 'tasks', 'manifests')`)
+	if len(tables) == 0 {
+		t.Fatal(err)
+	}
+	for _, table := range tables {
+		deletes := func(rows string) bool { return strings.HasPrefix(rows, table+" ") }
+		if !slices.ContainsFunc(slices.Concat(requestRows, requestTaskRows), deletes) && !slices.Contains(never, table) {
+			t.Errorf("sweeping a request would leave its rows in %s", table)
 		}
 	}
 }

@@ -158,6 +158,9 @@ func TestAPIRefusesBadRequestsClearly(t *testing.T) {
 	c.post(completes, plus("model", "coder")).is(404, "model_not_found")
 	c.post("/api/tasks", object{"txet": "hi"}).is(400, "invalid_value").has("error.message", "txet")
 	c.post("/api/tasks", object{}).is(400, "invalid_value")
+	c.post("/api/tasks", object{"files": make([]object, 33)}).is(400, "invalid_value").has("error.message", "32 files")
+	c.post("/api/tasks", object{"files": []object{{"name": "a.txt", "content": "aGk="}}}).is(400, "invalid_value")
+	c.chat("", make([]object, 129)).is(400, "invalid_value").has("error.message", "128 parts")
 	c.get("/api/tasks/abc").is(404, "task_not_found")
 	c.get(completes).is(405, "wrong_method")
 	c.get("/v1/embeddings").is(404, "unknown_url")
@@ -320,8 +323,8 @@ func TestAPIClientThatLeaves(t *testing.T) {
 	s := serving(t, func(r model.Request) model.Reply { reply := obedient(r); reply.Hold = gate; return reply })
 	c := s.caller("app")
 	for i, user := range []string{"ann", ""} {
-		leaving, leave := c, func() {}
-		leaving.ctx, leave = context.WithCancel(t.Context())
+		ctx, leave := context.WithCancel(t.Context())
+		leaving := caller{scene: s, ctx: ctx, token: c.token}
 		gone := later(func() response { return leaving.chat(user, askColour) })
 		s.asked(i + 1)
 		leave()

@@ -5,6 +5,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"log/slog"
@@ -146,7 +147,18 @@ func (c *call) run(serve func(*call) error) error {
 	defer cancel(nil)
 	defer context.AfterFunc(c.token.Lifetime, func() { cancel(bus.ErrRevoked) })()
 	c.ctx = ctx
-	return serve(c)
+	if err := serve(c); err != nil {
+		return cmp.Or(c.revoked(), err)
+	}
+	return nil
+}
+
+// revoked knows of a revocation before ctx does, and before any task shows as stopped by it.
+func (c *call) revoked() error {
+	if c.Bus.TokenOf(c.token.Person("")) == nil {
+		return bus.ErrRevoked
+	}
+	return nil
 }
 
 // owns reports whether a person is one of the token's callers.

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"mime"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -56,6 +55,19 @@ func (p port) discard(message bus.MessageID) {
 	_ = os.RemoveAll(filepath.Join(p.spool, string(message)))
 }
 
+const tooManyFiles = "A request may hold %d files."
+
+type givenFile struct {
+	Name string `json:"name"`
+	Data string `json:"data"`
+}
+
+type givenFiles []givenFile
+
+func (f *givenFiles) UnmarshalJSON(data []byte) error {
+	return decodeList(data, (*[]givenFile)(f), maxFiles, "files", tooManyFiles)
+}
+
 // An upload is a file in a request.
 type upload struct {
 	name string
@@ -65,14 +77,14 @@ type upload struct {
 // attach sets a file aside for the submission's message.
 func (s *submission) attach(param, name, encoded string) (bus.Attachment, error) {
 	if len(s.uploads) == maxFiles {
-		return bus.Attachment{}, invalid(param, "A request may hold %d files.", maxFiles)
+		return bus.Attachment{}, invalid(param, tooManyFiles, maxFiles)
 	}
 	if header, content, ok := strings.Cut(encoded, ","); ok && strings.HasPrefix(header, "data:") && strings.HasSuffix(header, ";base64") {
 		encoded = content
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
-	if err != nil {
-		return bus.Attachment{}, invalid(param, "A file must be given in base64, bare or as a data: URL. The gateway fetches no address for a request.")
+	if err != nil || len(data) == 0 {
+		return bus.Attachment{}, invalid(param, "A file must have content in base64, bare or as a data: URL. The gateway fetches no address for a request.")
 	}
 	if len(s.uploads) == 0 {
 		s.Message.ID = withUploads + s.Message.ID
@@ -96,8 +108,7 @@ func (p port) keep(s *submission) error {
 }
 
 func fileURL(o *bus.Outbound) string {
-	path, _ := url.JoinPath("/api/tasks", idOf(o.TaskID), "files", idOf(o.ID)) // digits
-	return path
+	return "/api/tasks/" + idOf(o.TaskID) + "/files/" + idOf(o.ID)
 }
 
 func (c *call) getFile() error {

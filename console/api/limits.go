@@ -20,6 +20,7 @@ const (
 	maxBody     = 32 << 20
 	maxText     = 4 << 20 // of all messages together
 	maxMessages = 4096
+	maxParts    = 128 // of one message
 	maxFiles    = 32
 	maxName     = 256 // of a user or an idempotency key
 
@@ -106,12 +107,16 @@ func (c *call) decode(into any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := strictjson.Decode(body, into); errors.Is(err, strictjson.ErrEmpty) {
-		return nil, invalid("", "The body must be a JSON object.")
-	} else if err != nil {
-		return nil, invalid("", "The body cannot be used: %v.", err)
+	if err = strictjson.Decode(body, into); err == nil {
+		return body, nil
 	}
-	return body, nil
+	if refusal, ok := errors.AsType[*problem](json.Unmarshal(body, into)); ok { // which strictjson does not pass on
+		return nil, refusal
+	}
+	if errors.Is(err, strictjson.ErrEmpty) {
+		return nil, invalid("", "The body must be a JSON object.")
+	}
+	return nil, invalid("", "The body cannot be used: %v.", err)
 }
 
 // decodeLoosely passes over unknown keys, of which OpenAI's clients send many.
@@ -130,4 +135,15 @@ func (c *call) decodeLoosely(into any) ([]byte, error) {
 		return nil, invalid("", "The body must be a JSON object.")
 	}
 	return body, nil
+}
+
+// decodeList counts a list before it builds it, since a few bytes of JSON make an item many times their size.
+func decodeList[T any](data []byte, into *[]T, most int, param, tooLong string) error {
+	if bytes.Count(data, []byte(",")) >= most {
+		var items []struct{}
+		if _ = json.Unmarshal(data, &items); len(items) > most { // other faults show below
+			return invalid(param, tooLong, most)
+		}
+	}
+	return json.Unmarshal(data, into)
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -12,10 +11,10 @@ import (
 
 // A chatRequest holds those of OpenAI's parameters that are used, or that cannot be passed over without a wrong answer.
 type chatRequest struct {
-	Model         string               `json:"model"`
-	Messages      bounded[chatMessage] `json:"messages"`
-	User          string               `json:"user"`
-	Stream        bool                 `json:"stream"`
+	Model         string       `json:"model"`
+	Messages      chatMessages `json:"messages"`
+	User          string       `json:"user"`
+	Stream        bool         `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
@@ -47,25 +46,18 @@ type part struct {
 	} `json:"file"`
 }
 
-// A bounded list is measured before it is built, since a few bytes of JSON make an item many times their size.
-type bounded[T any] []T
+type chatMessages []chatMessage
 
-func (b *bounded[T]) UnmarshalJSON(data []byte) error {
-	var items []struct{}
-	if bytes.Count(data, []byte(",")) >= maxMessages {
-		if _ = json.Unmarshal(data, &items); len(items) > maxMessages { // other faults show below
-			return invalid("messages", "A request may hold %d messages, and a message as many parts.", maxMessages)
-		}
-	}
-	return json.Unmarshal(data, (*[]T)(b))
+func (m *chatMessages) UnmarshalJSON(data []byte) error {
+	return decodeList(data, (*[]chatMessage)(m), maxMessages, "messages", "A request may hold %d messages.")
 }
 
 // content is a string, or a list of parts.
-type content bounded[part]
+type content []part
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '"' {
-		return (*bounded[part])(c).UnmarshalJSON(data)
+		return decodeList(data, (*[]part)(c), maxParts, "messages", "A message may have %d parts.")
 	}
 	*c = content{{Type: "text"}}
 	return json.Unmarshal(data, &(*c)[0].Text)

@@ -141,14 +141,11 @@ func (c *call) getTask() error {
 
 func (c *call) submitTask() error {
 	var request struct {
-		Text   string `json:"text"`
-		Agent  string `json:"agent"`
-		User   string `json:"user"`
-		Stream bool   `json:"stream"`
-		Files  []struct {
-			Name string `json:"name"`
-			Data string `json:"data"`
-		} `json:"files"`
+		Text   string     `json:"text"`
+		Agent  string     `json:"agent"`
+		User   string     `json:"user"`
+		Stream bool       `json:"stream"`
+		Files  givenFiles `json:"files"`
 	}
 	body, err := c.decode(&request)
 	if err != nil {
@@ -252,7 +249,7 @@ func (c *call) relay(id store.TaskID, reader *bus.Reader) error {
 
 func (c *call) emitTask(event string, id store.TaskID) error {
 	v, err := c.view(id)
-	if err != nil {
+	if err = cmp.Or(err, c.revoked()); err != nil {
 		return err
 	}
 	return c.emit(event, 0, v)

@@ -16,7 +16,9 @@ func TestSocketAnswersOnlyThoseWhoCanReadTheKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	go func() { _ = http.Serve(listener, Handler(nil, nil, func() (Status, error) { return Status{PID: 7}, nil })) }()
+	go func() {
+		_ = http.Serve(listener, Handler(nil, nil, func() (Status, error) { return Status{PID: 7}, nil }))
+	}()
 	key, err := os.ReadFile(keyPath(dir))
 	if err != nil {
 		t.Fatal(err)
