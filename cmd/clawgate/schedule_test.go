@@ -62,13 +62,13 @@ func TestKillAtTheMomentOfFiringLosesAndRepeatsNothing(t *testing.T) {
 			}
 			return nil
 		})
+		s.start() // so that each round's messages meet one kill
+		for i := range kinds {
+			s.expect(s.member(int64(firstMember+round*len(kinds)+i)), "⏰")
+		}
+		s.settle()
+		s.Kill()
 	}
-	s.start()
-	for i := range len(delays) * len(kinds) {
-		s.expect(s.member(int64(firstMember+i)), "⏰")
-	}
-	s.settle()
-	s.Kill()
 
 	for round := range delays {
 		inspect(round, func(tx *store.Tx, i int, job store.JobRecord) error {
