@@ -73,6 +73,25 @@ type world struct {
 	logged strings.Builder
 }
 
+// emptyDatabase spares each story the migrations.
+var emptyDatabase = sync.OnceValue(func() []byte {
+	dir, err := os.MkdirTemp("", "clawgate-empty-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	s, err := store.Open(dir, slog.New(slog.DiscardHandler))
+	if err != nil {
+		panic(err)
+	}
+	s.Close()
+	content, err := os.ReadFile(filepath.Join(dir, store.FileName))
+	if err != nil {
+		panic(err)
+	}
+	return content
+})
+
 // story runs test on a gateway that has started. The setups come before that.
 func story(t *testing.T, test func(*world), setups ...func(*world)) {
 	t.Parallel()
@@ -81,6 +100,9 @@ func story(t *testing.T, test func(*world), setups ...func(*world)) {
 		t.Fatal(err)
 	}
 	w := &world{dir: dir, telegramAddress: newAddress(), read: map[place]int64{}, cues: map[string][]model.Reply{}}
+	if err := os.WriteFile(filepath.Join(dir, store.FileName), emptyDatabase(), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	// gorm leaves a goroutine behind, which a bubble does not allow.
 	if w.store, err = store.Open(dir, w.logger()); err != nil {
 		t.Fatal(err)
