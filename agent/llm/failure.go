@@ -23,6 +23,9 @@ var ErrContextOverflow = errors.New("the conversation is too long for the model"
 // caused, and would cause again for as long as that content stays in the prompt.
 var ErrObjection = errors.New("the provider refused the request")
 
+// ErrBadKey matches the error of a server that has refused the API key.
+var ErrBadKey = errors.New("the API key was refused")
+
 // A verdict says what may follow a failure.
 type verdict int
 
@@ -41,6 +44,8 @@ type failure struct {
 	detail     string // the provider's words, unsafe until [endpoint.explain]
 	overflow   bool
 	objection  bool
+	badKey     bool
+	template   bool // the server's chat template is at fault
 	retryAfter time.Duration
 	demand     quirk
 }
@@ -57,7 +62,7 @@ func (f *failure) Error() string {
 }
 
 func (f *failure) Is(target error) bool {
-	return f.overflow && target == ErrContextOverflow || f.objection && target == ErrObjection
+	return f.overflow && target == ErrContextOverflow || f.objection && target == ErrObjection || f.badKey && target == ErrBadKey
 }
 
 func overflow(detail string) *failure {
@@ -115,7 +120,7 @@ func rejection(status int, header http.Header, body []byte) *failure {
 		"too large to process"):
 		f = overflow("")
 	case status == http.StatusUnauthorized || says("api key not valid", "api_key_invalid", "valid api key"):
-		f.what, f.advice = "refused the API key", "check api_key"
+		f.what, f.advice, f.badKey = "refused the API key", "check api_key", true
 	case status == http.StatusForbidden:
 		f.what, f.advice = "denied access", "check api_key and what it may use"
 	case status == http.StatusNotFound || says("model_not_found", "model not exist", "not a valid model"):
@@ -124,7 +129,7 @@ func rejection(status int, header http.Header, body []byte) *failure {
 	case says("image input is not supported"):
 		f.what, f.advice = "cannot view images", "turn its vision setting off"
 	case status >= 500 && says("jinja"):
-		f.what, f.advice = "refused the request", "check the server's chat template"
+		f.what, f.advice, f.template = "refused the request", "check the server's chat template", true
 	case status == http.StatusOK || status == http.StatusRequestTimeout || status == http.StatusConflict || status >= 500:
 		f.verdict, f.what, f.advice = passing, "had a server error", "try again later"
 	case status < http.StatusBadRequest:

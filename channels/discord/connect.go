@@ -33,6 +33,8 @@ const (
 // errAgain ends a connection after which the next one is expected to work.
 var errAgain = errors.New("asked by Discord to connect again")
 
+var errNoContentIntent = errors.New("require_mention is false, which needs the Message Content intent: turn that on, on the Bot page of Discord's developer portal, or set require_mention to true")
+
 // stayConnected holds one connection after another until ctx ends.
 func (r *receiver) stayConnected(ctx context.Context) {
 	routine := rate.NewLimiter(rate.Every(time.Minute), 3) // reconnections that are made at once, and not reported
@@ -167,7 +169,7 @@ func (r *receiver) explain(err error) error {
 	case 4004:
 		err = errors.New(tokenRemedy)
 	case 4014:
-		err = errors.New("require_mention is false, which needs the Message Content intent: turn that on, on the Bot page of Discord's developer portal, or set require_mention to true")
+		err = errNoContentIntent
 	case 4010, 4011:
 		err = errors.New("the bot is in so many servers that Discord wants shards, which are not supported: use a bot that is in fewer than 2,500")
 	case 4012, 4013:

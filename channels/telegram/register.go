@@ -28,6 +28,11 @@ func (c *Channel) webhookInfo(ctx context.Context) (info webhookInfo, err error)
 	return info, explain(err)
 }
 
+func (c *Channel) hookFailure(info webhookInfo) error {
+	return fmt.Errorf("the webhook fails, and messages wait at Telegram; check that webhook_url leads to POST /telegram on webhooks.listen: %s",
+		c.api.masker.Hide(info.Error))
+}
+
 // A watcher is the state of one Run with a webhook. The webhook stays
 // registered when the run ends, so that Telegram keeps trying it.
 type watcher struct {
@@ -54,8 +59,7 @@ func (w *watcher) check(ctx context.Context) error {
 			return err
 		}
 	} else if info.ErrorDate > w.errorDate {
-		failure = fmt.Errorf("the webhook fails, and messages wait at Telegram; check that webhook_url leads to POST /telegram on webhooks.listen: %s",
-			w.api.masker.Hide(info.Error))
+		failure = w.hookFailure(info)
 	}
 	w.registered, w.errorDate = true, info.ErrorDate
 	w.hook.checked(w.sink, info.Pending > 0, failure)

@@ -35,18 +35,30 @@ func (c *Channel) identify(ctx context.Context) error {
 	if c.reader.Load() != nil {
 		return nil
 	}
-	var me struct {
-		user
-		JoinsGroups bool `json:"can_join_groups"`
-		ReadsGroups bool `json:"can_read_all_group_messages"`
-	}
-	if err := c.api.fetch(ctx, stallMargin, "getMe", nil, &me); err != nil {
-		return explain(err)
+	me, err := c.whoAmI(ctx)
+	if err != nil {
+		return err
 	}
 	first := c.reader.CompareAndSwap(nil, &reader{me: me.user, requireMention: c.config.RequireMention == nil || *c.config.RequireMention})
-	if first && me.JoinsGroups && !me.ReadsGroups {
-		c.log.Warn("Telegram's privacy mode will hide @mentions of the bot in groups: " +
-			"make it a group admin, or turn the mode off with /setprivacy in @BotFather and add it to the group again")
+	if first && me.missesMentions() {
+		c.log.Warn(privacyMode)
 	}
 	return nil
+}
+
+const privacyMode = "Telegram's privacy mode will hide @mentions of the bot in groups: " +
+	"make it a group admin, or turn the mode off with /setprivacy in @BotFather and add it to the group again"
+
+// An account is the bot's own.
+type account struct {
+	user
+	JoinsGroups bool `json:"can_join_groups"`
+	ReadsGroups bool `json:"can_read_all_group_messages"`
+}
+
+func (a account) missesMentions() bool { return a.JoinsGroups && !a.ReadsGroups }
+
+func (c *Channel) whoAmI(ctx context.Context) (me account, err error) {
+	err = c.api.fetch(ctx, stallMargin, "getMe", nil, &me)
+	return me, explain(err)
 }

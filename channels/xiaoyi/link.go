@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gorilla/websocket"
+
 	"github.com/clawgate/clawgate/channels/wire"
 )
 
@@ -43,10 +45,8 @@ func (c *Channel) socketFor(index int) *socket {
 	return nil
 }
 
-// hold keeps one connection for as long as it works, and says why it ended.
-func (c *Channel) hold(ctx context.Context, l *link, requests chan<- *request, report func(error)) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+// dial connects until ctx ends, and also returns the credentials that it sent.
+func (c *Channel) dial(ctx context.Context, l *link) (*websocket.Conn, http.Header, error) {
 	header := c.credentials()
 	header.Set("X-Agent-Id", c.config.AgentID)
 	to := wire.Socket{URL: l.url.String(), Header: header}
@@ -59,9 +59,25 @@ func (c *Channel) hold(ctx context.Context, l *link, requests chan<- *request, r
 	}
 	switch status := answer.Status; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return wire.After(operatorPause, fmt.Errorf("the credentials were refused (HTTP %d); check ak, sk and agent_id, and this machine's clock", status))
+		return nil, nil, wire.After(operatorPause, fmt.Errorf("the credentials were refused (HTTP %d); check ak, sk and agent_id, and this machine's clock", status))
 	case err != nil:
-		return fmt.Errorf("cannot connect to Xiaoyi at %s; if this lasts, check the network, proxy, base_url and urls: %w", l.url.Host, c.scrub(err, header))
+		return nil, nil, fmt.Errorf("cannot connect to Xiaoyi at %s; if this lasts, check the network, proxy, base_url and urls: %w", l.url.Host, c.scrub(err, header))
+	}
+	return conn, header, nil
+}
+
+func (l *link) closedAtOnce(why error) error {
+	return fmt.Errorf("the socket to %s closed at once; check ak, sk and agent_id, that no other program uses the agent, "+
+		"and that traffic does not leave through a VPN: %w", l.url.Host, why)
+}
+
+// hold keeps one connection for as long as it works, and says why it ended.
+func (c *Channel) hold(ctx context.Context, l *link, requests chan<- *request, report func(error)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	conn, header, err := c.dial(ctx, l)
+	if err != nil {
+		return err
 	}
 
 	s, began := newSocket(conn), time.Now()
@@ -87,8 +103,7 @@ func (c *Channel) hold(ctx context.Context, l *link, requests chan<- *request, r
 	cancel()
 	reading.Wait()
 	if time.Since(began) < settleTime {
-		return fmt.Errorf("the socket to %s closed at once; check ak, sk and agent_id, that no other program uses the agent, "+
-			"and that traffic does not leave through a VPN: %w", l.url.Host, c.scrub(err, header))
+		return l.closedAtOnce(c.scrub(err, header))
 	}
 	return fmt.Errorf("lost the socket to %s; what is sent until it is back may be lost: %w", l.url.Host, c.scrub(err, header))
 }

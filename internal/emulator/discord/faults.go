@@ -10,6 +10,8 @@ import (
 type Conditions struct {
 	// ContentIntent is the Message Content switch in the developer portal.
 	ContentIntent bool
+	// Withheld are the bits of permissions that the list of the bot's servers leaves out.
+	Withheld int64
 	// Lenient lifts the rate limits.
 	Lenient bool
 	// BadToken treats the token as reset.

@@ -14,6 +14,7 @@ import (
 const (
 	GetGateway     = "GET /gateway"
 	GetApplication = "GET /applications/@me"
+	GetGuilds      = "GET /users/@me/guilds"
 	OpenDirect     = "POST /users/@me/channels"
 	GetChannel     = "GET /channels/{channel}"
 	GetMessages    = "GET /channels/{channel}/messages"
@@ -64,7 +65,8 @@ func (s *Server) route() {
 	for route, handle := range map[string]func(*request) answer{
 		GetGateway:     func(r *request) answer { return success(object{"url": "ws://" + r.Host}) },
 		GetChannel:     func(r *request) answer { return success(r.channel.show()) },
-		GetApplication: func(*request) answer { return success(object{"id": AppID}) },
+		GetApplication: s.getApplication,
+		GetGuilds:      s.getGuilds,
 		GetRoles:       func(*request) answer { return success(roles()) },
 		TriggerTyping:  func(*request) answer { return noContent },
 		OpenDirect:     s.openDirect, GetMember: s.getMember, GetMessages: s.getMessages, GetMessage: s.getMessage,
@@ -88,6 +90,19 @@ func (s *Server) route() {
 		done()
 		refusal(http.StatusNotFound, 0, "404: Not Found").write(w)
 	})
+}
+
+func (s *Server) getApplication(*request) answer {
+	flags := 0
+	if s.conditions.ContentIntent {
+		flags = 1 << 19 // GATEWAY_MESSAGE_CONTENT_LIMITED
+	}
+	return success(object{"id": AppID, "name": BotName, "flags": flags, "interactions_endpoint_url": nil})
+}
+
+func (s *Server) getGuilds(*request) answer {
+	const allButAdministrator = 1<<41 - 1 - 1<<3
+	return success([]object{{"id": GuildID, "name": "Test server", "permissions": fmt.Sprint(allButAdministrator &^ s.conditions.Withheld)}})
 }
 
 func (a answer) write(w http.ResponseWriter) {

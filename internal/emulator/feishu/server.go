@@ -126,6 +126,7 @@ func (s *Server) routes() []route {
 		{"bot", "GET /open-apis/bot/v3/info", "", func(request) (any, *refusal) {
 			return whole{"bot": object{"open_id": BotID, "app_name": BotName, "activate_status": 2}}, nil
 		}},
+		{"scopes", "GET /open-apis/application/v6/scopes", "", s.listScopes},
 		{"send", "POST" + messages, ScopeSend, s.send},
 		{"reply", "POST" + messages + "/{id}/reply", ScopeSend, s.send},
 		{"patch", "PATCH" + messages + "/{id}", ScopeUpdate, s.edit},
@@ -245,6 +246,21 @@ func (s *Server) admit(r route, req *http.Request, answer http.Header) *refusal 
 		return refuse(99991672, "Access denied. One of the following scopes is required: ["+r.scope+"]")
 	}
 	return s.fault(r, answer)
+}
+
+func (s *Server) listScopes(request) (any, *refusal) {
+	var scopes []object
+	for _, name := range []string{
+		"im:message.p2p_msg:readonly", "im:message.group_at_msg:readonly", "im:message.group_msg",
+		ScopeSend, ScopeRead, ScopeUpdate, ScopeRecall, ScopeUpload, ScopeCardKit, ScopeReactions,
+	} {
+		status := 1
+		if s.withheld[name] {
+			status = 2
+		}
+		scopes = append(scopes, object{"scope_name": name, "scope_type": "tenant", "grant_status": status})
+	}
+	return object{"scopes": scopes}, nil
 }
 
 func (s *Server) issueToken(r request) (any, *refusal) {

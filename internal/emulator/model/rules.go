@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -15,6 +16,7 @@ import (
 // message, and so on.
 type Rules struct {
 	Key      string   // the API key to require
+	Models   []string // the only ids that exist; nil is any, and no route that lists them
 	Window   int      // the most that [Request.Tokens] may be; 0 is no limit
 	Overflow Overflow // how a prompt past Window is refused
 	// Reasoning is DeepSeek's rule: when tools are offered, each assistant
@@ -38,6 +40,10 @@ const unsigned = "skip_thought_signature_validator"
 var standardFields = []string{
 	"model", "messages", "tools", "tool_choice", "stream", "stream_options", "max_tokens", "max_completion_tokens",
 	"temperature", "top_p", "n", "stop", "response_format", "reasoning_effort",
+}
+
+func (r Rules) refusesKey(header http.Header) bool {
+	return r.Key != "" && header.Get("Authorization") != "Bearer "+r.Key
 }
 
 func (r Rules) check(req Request, issued map[string]issue) error {

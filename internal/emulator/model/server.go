@@ -5,6 +5,7 @@ package model
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
@@ -72,6 +73,10 @@ func (s *Server) Refusals() []string {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/models") {
+		s.list(w, r)
+		return
+	}
 	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
 		writeError(w, Reply{Status: http.StatusNotFound, Error: "no such route: " + r.URL.Path})
 		return
@@ -88,6 +93,29 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out.send()
 }
 
+// list answers GET …/models, which not every server has.
+func (s *Server) list(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	rules := s.rules
+	s.mu.Unlock()
+	switch {
+	case rules.Models == nil:
+		writeError(w, Reply{Status: http.StatusNotFound, Error: "no such route: " + r.URL.Path})
+	case rules.refusesKey(r.Header):
+		writeError(w, keyRefusal(r.Header))
+	default:
+		data := []map[string]string{}
+		for _, id := range rules.Models {
+			data = append(data, map[string]string{"id": id, "object": "model"})
+		}
+		_ = json.NewEncoder(w).Encode(map[string]any{"object": "list", "data": data}) // the client may have gone
+	}
+}
+
+func keyRefusal(header http.Header) Reply {
+	return Reply{Status: http.StatusUnauthorized, Error: "Incorrect API key provided: " + strings.TrimPrefix(header.Get("Authorization"), "Bearer ")}
+}
+
 // admit records req and returns what answers it: the script, or a refusal.
 func (s *Server) admit(req Request, malformed error) (func(Request) Reply, Rules) {
 	s.mu.Lock()
@@ -97,9 +125,10 @@ func (s *Server) admit(req Request, malformed error) (func(Request) Reply, Rules
 		malformed = s.rules.check(req, s.issued)
 	}
 	switch {
-	case s.rules.Key != "" && req.Header.Get("Authorization") != "Bearer "+s.rules.Key:
-		given := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
-		return Replies(Reply{Status: http.StatusUnauthorized, Error: "Incorrect API key provided: " + given}), s.rules
+	case s.rules.refusesKey(req.Header):
+		return Replies(keyRefusal(req.Header)), s.rules
+	case s.rules.Models != nil && !slices.Contains(s.rules.Models, req.Model):
+		return Replies(Reply{Status: http.StatusNotFound, Error: "The model `" + req.Model + "` does not exist"}), s.rules
 	case malformed != nil:
 		s.refusals = append(s.refusals, malformed.Error())
 		return Replies(Reply{Status: http.StatusBadRequest, Error: malformed.Error()}), s.rules
