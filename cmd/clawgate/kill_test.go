@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -72,24 +74,26 @@ func TestCommandCaughtByAKillIsEndedAndNotRepeated(t *testing.T) {
 	t.Parallel()
 	needShell(t)
 	s := newScene(t, obedient)
-	s.admin.Say(command("echo began >> effects; sleep 600 & echo $! > pid; wait"))
+	// Its id would be one of its own namespace, so the child is known by its argument.
+	child := fmt.Sprint("sleep 600.", os.Getpid())
+	childRuns := func() bool {
+		all, err := exec.Command("ps", "-A", "-o", "args=").Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return slices.Contains(strings.Split(string(all), "\n"), child)
+	}
+	s.admin.Say(command("echo began >> effects; " + child + " & wait"))
 	s.start()
 	s.admin.Press(s.expect(s.admin, "Approval needed"), 0)
-	var pid []byte
-	s.until("the command runs", func() bool {
-		pid, _ = os.ReadFile(s.workspace(1, "pid"))
-		return strings.HasSuffix(string(pid), "\n")
-	})
+	s.until("the command runs", childRuns)
 	s.crash()
 
 	s.expect(s.admin, "its outcome is unknown")
 	if effects, _ := os.ReadFile(s.workspace(1, "effects")); string(effects) != "began\n" {
 		t.Errorf("the command left %q", effects)
 	}
-	s.until("the command's child has ended", func() bool {
-		state, _ := exec.Command("ps", "-o", "stat=", "-p", strings.TrimSpace(string(pid))).Output()
-		return len(state) == 0 || state[0] == 'Z'
-	})
+	s.until("the command's child has ended", func() bool { return !childRuns() })
 }
 
 func TestPreviewLeftByAKillBecomesTheAnswer(t *testing.T) {
