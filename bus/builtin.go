@@ -6,23 +6,24 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
 
-func (b *Bus) builtinCommands() []Command {
+func (b *Bus) builtinCommands(language locale.Language) []Command {
 	return []Command{
-		{CommandInfo: CommandInfo{Name: "start", Help: b.say("Say hello")}, Run: b.start},
-		{CommandInfo: CommandInfo{Name: "help", Help: b.say("List the commands")}, Run: b.help},
-		{CommandInfo: CommandInfo{Name: "new", Help: b.say("Start a new conversation; files are kept")}, Run: startOver},
-		{CommandInfo: CommandInfo{Name: "stop", Help: b.say("Stop the work under way")}, Run: stop},
-		{CommandInfo: CommandInfo{Name: "status", Help: b.say("Show what is running or waiting")}, Run: b.status},
-		{CommandInfo: CommandInfo{Name: "whoami", Help: b.say("Show your id and role")}, Run: whoami},
-		{CommandInfo: CommandInfo{Name: "approve", Usage: "ID", Help: b.say("Approve a request")}, Run: decide(choiceApprove)},
-		{CommandInfo: CommandInfo{Name: "reject", Usage: "ID", Help: b.say("Reject a request")}, Run: decide(choiceReject)},
-		{CommandInfo: CommandInfo{Name: "pending", Help: b.say("Show the questions and requests that wait for you")}, Run: direct(pending)},
-		{CommandInfo: CommandInfo{Name: "link", Usage: "[CODE]", Help: b.say("Link your account on another platform")}, Run: direct(link)},
-		{CommandInfo: CommandInfo{Name: "unlink", Help: b.say("Undo this account's links")}, Run: direct(unlink)},
+		{CommandInfo: CommandInfo{Name: "start", Help: language.Say("Say hello")}, Run: b.start},
+		{CommandInfo: CommandInfo{Name: "help", Help: language.Say("List the commands")}, Run: b.help},
+		{CommandInfo: CommandInfo{Name: "new", Help: language.Say("Start a new conversation; files are kept")}, Run: startOver},
+		{CommandInfo: CommandInfo{Name: "stop", Help: language.Say("Stop the work under way")}, Run: stop},
+		{CommandInfo: CommandInfo{Name: "status", Help: language.Say("Show what is running or waiting")}, Run: b.status},
+		{CommandInfo: CommandInfo{Name: "whoami", Help: language.Say("Show your id and role")}, Run: whoami},
+		{CommandInfo: CommandInfo{Name: "approve", Usage: "ID", Help: language.Say("Approve a request")}, Run: decide(choiceApprove)},
+		{CommandInfo: CommandInfo{Name: "reject", Usage: "ID", Help: language.Say("Reject a request")}, Run: decide(choiceReject)},
+		{CommandInfo: CommandInfo{Name: "pending", Help: language.Say("Show the questions and requests that wait for you")}, Run: direct(pending)},
+		{CommandInfo: CommandInfo{Name: "link", Usage: "[CODE]", Help: language.Say("Link your account on another platform")}, Run: direct(link)},
+		{CommandInfo: CommandInfo{Name: "unlink", Help: language.Say("Undo this account's links")}, Run: direct(unlink)},
 	}
 }
 
@@ -32,9 +33,9 @@ func (b *Bus) start(call *Invocation) (string, error) {
 }
 
 func (b *Bus) help(*Invocation) (string, error) {
-	lines := make([]string, len(b.commands))
-	for i, c := range b.commands {
-		lines[i] = strings.TrimSpace("/"+c.Name+" "+c.Usage) + " — " + c.Help
+	var lines []string
+	for _, c := range b.config().Commands {
+		lines = append(lines, strings.TrimSpace("/"+c.Name+" "+c.Usage)+" — "+c.Help)
 	}
 	return strings.Join(lines, "\n"), nil
 }
@@ -189,7 +190,7 @@ func (b *Bus) status(call *Invocation) (string, error) {
 	if len(lines) == 0 {
 		lines = append(lines, b.say("Idle: nothing is running or waiting."))
 	}
-	for _, command := range b.commands {
+	for _, command := range b.config().Commands {
 		if command.Status != nil {
 			lines = append(lines, command.Status(call)...)
 		}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -14,23 +15,6 @@ import (
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/store"
 )
-
-// Config sets up a [Bus].
-type Config struct {
-	// MaxRunning bounds the tasks that run at once.
-	MaxRunning int
-	// Admins are sent a copy of each approval that its requester may not decide.
-	Admins []PersonID
-	// Operator is an admin at the gateway's own terminal, who is sent no copies.
-	Operator PersonID
-	// Devices are the channels whose senders are machines, each with the chat that
-	// owns them, if there is one. What a device sends is never a command or an answer.
-	Devices map[string]Place
-	// Language is that of notices.
-	Language locale.Language
-	// Spool is the folder of the files that wait in the outbox.
-	Spool string
-}
 
 // A Port is where a channel meets the bus. Wake and Observe are called from
 // many goroutines, some of them inside a commit, and must not block.
@@ -44,14 +28,12 @@ type Port interface {
 	Download(ctx context.Context, attachment Attachment, save func(io.Reader) error) error
 }
 
-// A Bus connects channels to a [Worker]. Attach its ports and register its
-// commands before anything else uses it.
+// A Bus connects channels to a [Worker].
 type Bus struct {
-	config   Config
+	settings atomic.Pointer[Config]
+	attached atomic.Pointer[map[string]Port] // replaced under mu, never changed
 	store    *store.Store
 	log      *slog.Logger
-	ports    map[string]Port
-	commands []Command
 	routines []*routine
 	admits   func(Inbound) (bool, error) // nil admits everyone
 	way      rightOfWay
@@ -77,20 +59,17 @@ type Bus struct {
 // New returns a bus that accepts events at once, and runs tasks during [Bus.Run].
 func New(s *store.Store, config Config, log *slog.Logger) *Bus {
 	b := &Bus{
-		config: config, store: s, log: log,
-		ports:   map[string]Port{},
+		store: s, log: log,
 		slots:   newSlots(),
 		started: store.Now(),
 		rearm:   make(chan struct{}, 1),
 		running: map[store.TaskID]*Run{},
 		leaving: map[*Run]bool{},
 	}
-	b.Register(b.builtinCommands()...)
+	b.attached.Store(&map[string]Port{})
+	b.adopt(config)
 	return b
 }
-
-// Attach joins a channel to the bus. The tasks of a channel that is not attached wait.
-func (b *Bus) Attach(channel string, port Port) { b.ports[channel] = port }
 
 // Run gives tasks to worker, and keeps time, until ctx ends. It begins with the
 // tasks that the last process left, and returns once every run has stopped.
@@ -115,13 +94,13 @@ func (b *Bus) IsAdmin(person PersonID) bool {
 	if token := b.TokenOf(person); token != nil {
 		return token.Admin
 	}
-	return person == b.config.Operator || slices.Contains(b.config.Admins, person)
+	return slices.Contains(b.config().Operators, person) || slices.Contains(b.config().Admins, person)
 }
 
 // Language returns the language of notices.
-func (b *Bus) Language() locale.Language { return b.config.Language }
+func (b *Bus) Language() locale.Language { return b.config().Language }
 
-func (b *Bus) say(phrase string, args ...any) string { return b.config.Language.Say(phrase, args...) }
+func (b *Bus) say(phrase string, args ...any) string { return b.config().Language.Say(phrase, args...) }
 
 // transact runs change, and then starts whatever tasks it has made ready, in one transaction.
 func (b *Bus) transact(change func(*desk) error) error {

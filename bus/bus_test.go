@@ -207,7 +207,7 @@ func TestQuestionThatADeadProcessMayHaveSentCanBeAnswered(t *testing.T) {
 			if failedBefore {
 				fail(b.Bus)
 			}
-			next := New(b.store, b.config, quiet)
+			next := New(b.store, *b.config(), quiet)
 			fail(next) // as when the platform is not yet connected again
 			bench{next, t}.accept(message("a", "1", "the answer"))
 			if p, _ := b.store.Pause(1); (p.State == store.PauseAnswered) == failedBefore {
@@ -280,7 +280,7 @@ func TestSpoolKeepsOnlyWhatIsOwed(t *testing.T) {
 		return run.Commit(Change{End: store.TaskCompleted, Send: []Outbound{{Kind: store.OutboundFile, File: &File{Path: filepath.Join(spool, "owed")}}}})
 	}
 	onBench(t, 1, sender, func(b bench) {
-		spool = b.config.Spool
+		spool = b.config().Spool
 		for _, name := range []string{"owed", "orphan"} {
 			path := filepath.Join(spool, name)
 			if err := errors.Join(os.MkdirAll(spool, 0o700), os.WriteFile(path, nil, 0o600), os.Chtimes(path, time.Now(), time.Now())); err != nil {

@@ -126,7 +126,7 @@ func (d *desk) cancelPausesBelow(l *line, parent *store.Task) error {
 
 // announce publishes an event of a task's turn, once the transaction is on disk.
 func (d *desk) announce(l *line, task *store.Task, event Event) {
-	if port := d.ports[l.Chat.Channel]; port != nil && !l.unattended() {
+	if port := d.ports()[l.Chat.Channel]; port != nil && !l.unattended() {
 		event.Source = l.sourceOf(l.root(task))
 		d.tx.OnCommit(func() { port.Observe(event) })
 	}

@@ -63,27 +63,16 @@ func (call *Invocation) Background(tasks ...store.Task) error {
 	return call.desk.queueBackground(call.line, call.Sender, call.in.Sender.Name, tasks...)
 }
 
-// Register adds chat commands.
-func (b *Bus) Register(commands ...Command) { b.commands = append(b.commands, commands...) }
-
-// Commands describes the chat commands, for a platform's menu.
-func (b *Bus) Commands() []CommandInfo {
-	infos := make([]CommandInfo, len(b.commands))
-	for i, command := range b.commands {
-		infos[i] = command.CommandInfo
-	}
-	return infos
-}
-
 // command runs the command that a message is, if it is one.
 func (d *desk) command(l *line, in Inbound) (bool, error) {
 	name, args := parseCommand(in.Message)
-	i := slices.IndexFunc(d.commands, func(c Command) bool { return c.Name == name })
+	commands := d.config().Commands
+	i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == name })
 	if i < 0 {
 		return false, nil
 	}
 	call := &Invocation{Args: args, Sender: in.Person(), ByAdmin: d.fromAdmin(in), Conversation: l.Conversation, desk: d, line: l, in: in}
-	reply, err := d.commands[i].Run(call)
+	reply, err := commands[i].Run(call)
 	if err != nil || reply == "" {
 		return true, err
 	}

@@ -36,9 +36,9 @@ func (d *desk) dispatch() error {
 		d.tx.OnRollback(func() { d.slots.want(ready) })
 		started, err := d.startNext(ready.ConversationID)
 		if started {
-			d.tx.OnRollback(func() { d.slots.give(1) })
+			d.tx.OnRollback(func() { d.slots.give() })
 		} else {
-			d.slots.give(1)
+			d.slots.give()
 		}
 		if err != nil {
 			return err
@@ -75,7 +75,7 @@ func (d *desk) startNext(id store.ConversationID) (started bool, err error) {
 
 // next returns the task that a conversation could start now, or nil.
 func (d *desk) next(l *line) *store.Task {
-	if d.ports[l.Chat.Channel] == nil {
+	if d.ports()[l.Chat.Channel] == nil {
 		return nil
 	}
 	turn := l.first(func(t *store.Task) bool { return t.ParentID == 0 && queued(t) })
@@ -86,7 +86,7 @@ func (d *desk) next(l *line) *store.Task {
 }
 
 func (b *Bus) freeSlot() {
-	if b.slots.give(1) {
+	if b.slots.give() {
 		b.logFailure("start a waiting task", b.persist(b.lifetime, func(*desk) error { return nil }))
 	}
 }
@@ -96,7 +96,7 @@ func (d *desk) claim(l *line, task *store.Task, run *Run) error {
 	if err := d.tx.ClaimTask(task); err != nil {
 		return err
 	}
-	run.bus, run.port, run.view = d.Bus, d.ports[l.Chat.Channel], l.viewOf(task)
+	run.bus, run.port, run.view = d.Bus, d.ports()[l.Chat.Channel], l.viewOf(task)
 	run.silent, run.source, run.since = l.unattended() || task.ParentID != 0, l.sourceOf(task), time.Now()
 	d.tx.OnCommit(func() {
 		ctx, cancel := context.WithCancel(d.lifetime)

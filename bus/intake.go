@@ -58,7 +58,7 @@ func (d *desk) accept(in Inbound) error {
 	}
 
 	settlers := []func(*line, Inbound) (bool, error){d.command, d.answer, d.unknownCommand}
-	if _, device := d.config.Devices[in.Place.Channel]; device || in.Message.Overheard {
+	if _, device := d.config().Devices[in.Place.Channel]; device || in.Message.Overheard {
 		settlers = nil
 	} else if in.Message.Album != "" { // it can be an answer only once it is whole
 		settlers = settlers[:1]

@@ -18,7 +18,7 @@ const (
 // direct makes a command refuse to work where others could read it, or where its sender cannot be written to.
 func direct(run func(*Invocation) (string, error)) func(*Invocation) (string, error) {
 	return func(call *Invocation) (string, error) {
-		if !call.in.Place.Direct || call.in.Person() == call.desk.config.Operator {
+		if !call.in.Place.Direct || slices.Contains(call.desk.config().Operators, call.in.Person()) {
 			return call.desk.say("That works only in a direct chat with the bot."), nil
 		}
 		return run(call)

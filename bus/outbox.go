@@ -118,7 +118,7 @@ func (x Outbox) sender(r store.Reader, o *Outbound) (*store.Conversation, error)
 	if from == nil || from.ChatID == o.ChatID {
 		return nil, err
 	}
-	if _, device := x.bus.config.Devices[from.Chat.Channel]; device {
+	if _, device := x.bus.config().Devices[from.Chat.Channel]; device {
 		return nil, nil
 	}
 	return from, nil
@@ -195,13 +195,13 @@ func (b *Bus) sweepSpool() error {
 	for _, o := range unsent {
 		needed[filepath.Base(o.File.Path)] = true
 	}
-	entries, err := os.ReadDir(b.config.Spool)
+	entries, err := os.ReadDir(b.config().Spool)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	for _, entry := range entries {
 		if info, statErr := entry.Info(); statErr == nil && !needed[entry.Name()] && time.Since(info.ModTime()) > 24*time.Hour {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(b.config.Spool, entry.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(b.config().Spool, entry.Name())))
 		}
 	}
 	return err

@@ -84,7 +84,7 @@ func (d *desk) show(l *line, task *store.Task, p *store.Pause) error {
 		return err
 	}
 	told := d.destination(l, prompt)
-	for _, admin := range d.config.Admins {
+	for _, admin := range d.config().Admins {
 		if admin != PersonID(told.Channel+":"+told.Chat) {
 			if err := d.write(admin, prompt); err != nil {
 				return err

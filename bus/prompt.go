@@ -54,7 +54,7 @@ func (b *Bus) questionPrompt(p *store.Pause, chat Chat) Outbound {
 		fmt.Fprintf(&body, "\n%s %s", marker, text.Literal(option))
 		prompt.Buttons = append(prompt.Buttons, button(p, text.Excerpt(option, 60), strconv.Itoa(i)))
 	}
-	if _, device := b.config.Devices[chat.Channel]; device || !chat.Direct {
+	if _, device := b.config().Devices[chat.Channel]; device || !chat.Direct {
 		body.WriteString("\n\n*" + b.say("Reply to this message to answer.") + "*")
 	}
 	prompt.Text = body.String()

@@ -14,15 +14,11 @@ const suspectAfter = 5
 // recover queues what the last process left running, and opens the slots.
 func (b *Bus) recover(ctx context.Context) error {
 	var suspects []*store.Task
-	var backlogs []store.Backlog
 	err := b.persist(ctx, func(d *desk) (err error) {
 		if err := d.tx.RecoverTasks(d.tx.Now.Add(albumQuiet)); err != nil {
 			return err
 		}
-		if suspects, err = d.tx.CrashedTasks(suspectAfter); err != nil {
-			return err
-		}
-		backlogs, err = d.tx.Backlogs()
+		suspects, err = d.tx.CrashedTasks(suspectAfter)
 		return err
 	})
 	if err != nil {
@@ -33,11 +29,19 @@ func (b *Bus) recover(ctx context.Context) error {
 			return fmt.Errorf("retry task %d alone: %w", suspect.ID, err)
 		}
 	}
-	for _, backlog := range backlogs {
-		b.slots.want(backlog)
-	}
-	b.slots.give(b.config.MaxRunning)
-	return b.persist(ctx, func(*desk) error { return nil })
+	b.slots.open()
+	return b.takeUp()
+}
+
+// takeUp lists every conversation that has a queued task, and starts what the slots allow.
+func (b *Bus) takeUp() error {
+	return b.persist(b.lifetime, func(d *desk) error {
+		backlogs, err := d.tx.Backlogs()
+		for _, backlog := range backlogs {
+			d.slots.want(backlog)
+		}
+		return err
+	})
 }
 
 // tryAlone runs one step of a suspect while nothing else runs, or fails the
@@ -52,7 +56,7 @@ func (b *Bus) tryAlone(ctx context.Context, suspect *store.Task) error {
 			return err
 		}
 		switch task := l.task(suspect.ID); {
-		case task == nil || d.ports[l.Chat.Channel] == nil:
+		case task == nil || d.ports()[l.Chat.Channel] == nil:
 			return nil
 		case task.Crashes > suspectAfter:
 			d.log.Error("a task is given up: the gateway died each time that it ran", "task", task.ID)

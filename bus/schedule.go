@@ -53,7 +53,7 @@ func (d *desk) plan(job *store.Job, table timetable.Timetable) {
 // fireJobs fires some of the jobs that are due, and returns when to look again, if that is before next.
 // The jobs of a channel that is not attached wait, as its tasks do.
 func (d *desk) fireJobs(next store.Instant) (store.Instant, error) {
-	channels := slices.Collect(maps.Keys(d.ports))
+	channels := slices.Collect(maps.Keys(d.ports()))
 	for range firingsAtOnce {
 		job, err := d.tx.NextJob(channels)
 		if job == nil {

@@ -124,7 +124,7 @@ func TestNoJobCrossesItsScope(t *testing.T) {
 	}), 60, 80)
 	for seed := range 8 {
 		onBench(t, 2, echo, func(b bench) {
-			b.config.Operator = "test:0"
+			b.config().Operators = []PersonID{"test:0"}
 			var made []deed // by id, from 1
 			stored := func(id store.JobID) string {
 				jobs, err := b.store.JobsBy(PersonID(fmt.Sprint("test:", made[id-1].person)))

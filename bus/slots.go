@@ -11,7 +11,9 @@ import (
 // nothing that a restart cannot rebuild from the queued tasks.
 type slots struct {
 	mu      sync.Mutex
-	free    int
+	opened  bool
+	limit   int
+	taken   int
 	rota    []PersonID // those who wait, the next to be served first
 	waiting map[PersonID][]store.ConversationID
 	listed  map[store.ConversationID]bool
@@ -39,10 +41,10 @@ func (s *slots) want(ready store.Backlog) {
 func (s *slots) take() (store.Backlog, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.free == 0 || len(s.rota) == 0 {
+	if !s.opened || s.taken >= s.limit || len(s.rota) == 0 {
 		return store.Backlog{}, false
 	}
-	s.free--
+	s.taken++
 	if s.rota[0] == background {
 		s.rota = append(s.rota[1:], background)
 	}
@@ -58,10 +60,30 @@ func (s *slots) take() (store.Backlog, bool) {
 	return store.Backlog{ConversationID: next, Requester: person}, true
 }
 
-// give adds free slots, and reports whether anyone waits for one.
-func (s *slots) give(n int) bool {
+// give frees a slot, and reports whether anyone waits for one.
+func (s *slots) give() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.free += n
+	s.taken--
 	return len(s.rota) > 0
+}
+
+// resize sets the number of slots. Those that are taken beyond it lapse as they are freed.
+func (s *slots) resize(limit int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.limit = limit
+}
+
+// open lets slots be taken.
+func (s *slots) open() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.opened = true
+}
+
+func (s *slots) isOpen() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.opened
 }

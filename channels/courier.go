@@ -13,7 +13,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clawgate/clawgate/bus"
-	"github.com/clawgate/clawgate/internal/locale"
 )
 
 const (
@@ -26,13 +25,12 @@ const (
 // A courier is a channel's [bus.Port]. It gives each chat that has something to
 // be sent or shown a lane of its own, so that one blocked chat delays no other.
 type courier struct {
-	name     string
-	channel  Channel
-	caps     Capabilities
-	language locale.Language
-	bus      *bus.Bus
-	outbox   bus.Outbox
-	log      *slog.Logger
+	name    string
+	channel Channel
+	caps    Capabilities
+	bus     *bus.Bus
+	outbox  bus.Outbox
+	log     *slog.Logger
 
 	account *pacer
 	pacers  *lru.Cache[bus.ChatID, *pacer]
@@ -50,7 +48,7 @@ func newCourier(b *bus.Bus, name string, channel Channel, log *slog.Logger) *cou
 	caps := channel.Capabilities()
 	pacers, _ := lru.New[bus.ChatID, *pacer](pacersKept) // fails only for a size below 1
 	return &courier{
-		name: name, channel: channel, caps: caps, language: b.Language(), bus: b, outbox: b.Outbox(), log: log,
+		name: name, channel: channel, caps: caps, bus: b, outbox: b.Outbox(), log: log,
 		account: newPacer(caps.AccountRates), pacers: pacers, signals: rate.NewLimiter(20, 20),
 		lanes: map[bus.ChatID]*lane{},
 	}

@@ -36,9 +36,9 @@ func (l *lane) sendParts(ctx context.Context, o *bus.Outbound) error {
 		return l.outbox.Advance(l.sending, o, id, true, nil)
 	}
 	if o.File != nil && o.File.Size > l.caps.MaxUpload {
-		why := l.language.Say("it is over this platform's limit of %d MB", l.caps.MaxUpload/1e6)
+		why := l.bus.Language().Say("it is over this platform's limit of %d MB", l.caps.MaxUpload/1e6)
 		if l.caps.MaxUpload == 0 {
-			why = l.language.Say("this platform takes no files from a bot")
+			why = l.bus.Language().Say("this platform takes no files from a bot")
 		}
 		return &SendError{Failure: Refused, Err: errors.New(why)}
 	}

@@ -102,7 +102,7 @@ func (g *gate) turnAway(ctx context.Context, in bus.Inbound) {
 	g.log.Warn("a stranger wrote, and was not admitted", "id", id, "name", stranger.Name, "chat", in.Place.Chat,
 		"remedy", fmt.Sprintf("add %s to channels.%s.allow_from, or to admins if it is you, and restart", id, g.name))
 	if in.Place.Direct {
-		g.aside(ctx, in.Place, g.language.Say("This bot is private. To be let in, give its operator your id: %s", id))
+		g.aside(ctx, in.Place, g.bus.Language().Say("This bot is private. To be let in, give its operator your id: %s", id))
 	}
 }
 
@@ -117,7 +117,7 @@ func (g *gate) tellOfOutage(ctx context.Context, events []bus.Inbound, err error
 	for _, in := range events {
 		if !g.told[in.Place] && !in.Message.Overheard {
 			g.told[in.Place] = true
-			g.aside(ctx, in.Place, g.language.Say("I cannot store messages just now, so yours has to wait. It is not lost: I will answer once the operator has mended the gateway's storage."))
+			g.aside(ctx, in.Place, g.bus.Language().Say("I cannot store messages just now, so yours has to wait. It is not lost: I will answer once the operator has mended the gateway's storage."))
 		}
 	}
 }

@@ -18,12 +18,14 @@ type Link struct {
 	courier *courier
 }
 
-// Join attaches a channel to the bus under a name.
-func Join(b *bus.Bus, name string, channel Channel, access Access, log *slog.Logger) *Link {
+// NewLink returns a link for a channel of that name. It has no effect until it is attached.
+func NewLink(b *bus.Bus, name string, channel Channel, access Access, log *slog.Logger) *Link {
 	c := newCourier(b, name, channel, log.With("channel", name))
-	b.Attach(name, c)
 	return &Link{Name: name, gate: newGate(c, access), courier: c}
 }
+
+// Attach makes the link its channel's port on the bus, in place of any other. It comes before [Link.Run].
+func (l *Link) Attach() { l.courier.bus.Attach(l.Name, l.courier) }
 
 // Run receives and delivers until ctx ends. A send that is under way then is
 // given a few seconds to finish, so that a restart does not repeat it.

@@ -72,7 +72,7 @@ func (l *lane) probe(ctx context.Context, o *bus.Outbound) bool {
 		return false
 	}
 	defer done()
-	_, err = l.channel.Send(l.sending, bus.PlaceOf(o.Chat, o.Thread), notePart(l.language.Say("A file is slow to send. I will try it once more.")))
+	_, err = l.channel.Send(l.sending, bus.PlaceOf(o.Chat, o.Thread), notePart(l.bus.Language().Say("A file is slow to send. I will try it once more.")))
 	return err == nil
 }
 

@@ -37,7 +37,7 @@ func (c Config) Validate() error {
 
 // New returns the console's handler. ready says why the gateway cannot serve
 // its channels, in words that anyone who can reach the port may read.
-func New(c Config, ready func() error, calls http.Handler) http.Handler {
+func New(config func() Config, ready func() error, calls http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -47,21 +47,17 @@ func New(c Config, ready func() error, calls http.Handler) http.Handler {
 		}
 		fmt.Fprintln(w, "ready")
 	})
-	mux.Handle("/", c.guard(calls))
+	mux.Handle("/", guard(config, calls))
 	return mux
 }
 
 // guard keeps web pages from using a browser to reach the port: directly, or under a name of theirs that leads to it.
-func (c Config) guard(next http.Handler) http.Handler {
-	names := []string{"localhost"}
-	for _, host := range append([]string{c.Listen}, c.Hosts...) {
-		names = append(names, hostName(host))
-	}
+func guard(config func() Config, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		switch host := hostName(r.Host); {
-		case host == "" || !slices.Contains(names, host) && !isOwnAddress(host, r):
+		case host == "" || !config().names(host) && !isOwnAddress(host, r):
 			api.Forbid(w, "foreign_host", "This gateway does not answer to that host name. Its operator can add it to console.hosts.")
 		case crossesOrigins(r):
 			api.Forbid(w, "foreign_origin", "Requests from pages of other origins are refused.")
@@ -69,6 +65,10 @@ func (c Config) guard(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+func (c Config) names(host string) bool {
+	return slices.ContainsFunc(append([]string{"localhost", c.Listen}, c.Hosts...), func(name string) bool { return hostName(name) == host })
 }
 
 // hostName leaves the port out, since tunnels and containers change it.

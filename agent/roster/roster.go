@@ -36,19 +36,27 @@ type Config struct {
 // A Roster is safe for concurrent use.
 type Roster struct {
 	config Config
-	now    atomic.Pointer[lineup]
+	now    *atomic.Pointer[lineup]
 }
 
-// Load reads the agents in a store.
-func Load(s *store.Store, config Config) (*Roster, error) {
-	all, err := read(s.Reader)
-	if err != nil {
-		return nil, fmt.Errorf("read the agents: %w", err)
-	}
-	r := &Roster{config: config}
-	r.now.Store(&all)
-	return r, nil
+// Load reads the agents in a store. They can be changed through the roster that [Roster.With] returns.
+func Load(s *store.Store) (*Roster, error) {
+	r := &Roster{now: new(atomic.Pointer[lineup])}
+	return r, r.Refresh(s.Reader)
 }
+
+// Refresh reads the agents again.
+func (r *Roster) Refresh(from store.Reader) error {
+	all, err := read(from)
+	if err != nil {
+		return fmt.Errorf("read the agents: %w", err)
+	}
+	r.now.Store(&all)
+	return nil
+}
+
+// With returns a roster of the same agents, whose changes are checked against config.
+func (r *Roster) With(config Config) *Roster { return &Roster{config, r.now} }
 
 // Feature returns agent_catalog and /agent.
 func (r *Roster) Feature() agent.Feature {

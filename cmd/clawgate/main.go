@@ -14,6 +14,7 @@ import (
 
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/gateway"
+	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/self"
 )
 
@@ -31,7 +32,7 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(gatewayCommand(), agentCommand(), onboardCommand(), statusCommand(), policyCommand(), skillsCommand(), mcpCommand(), tokenCommand(), usageCommand(), traceCommand(), demoCommand(), &cobra.Command{
+	root.AddCommand(gatewayCommand(), agentCommand(), onboardCommand(), statusCommand(), configCommand(), policyCommand(), skillsCommand(), mcpCommand(), tokenCommand(), usageCommand(), traceCommand(), demoCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
@@ -68,7 +69,8 @@ func inDataDir(run func(cmd *cobra.Command, dir string) error) func(*cobra.Comma
 
 // startLog makes the process's logger, from which the settings' secrets are masked.
 func startLog(to io.Writer, c config.Config, level slog.Level) *slog.Logger {
-	log := slog.New(slog.NewTextHandler(c.Masker().Writer(to), &slog.HandlerOptions{Level: level}))
+	secret.KeepFromLog(c.Masker())
+	log := slog.New(slog.NewTextHandler(secret.Log{To: to}, &slog.HandlerOptions{Level: level}))
 	slog.SetDefault(log)
 	return log
 }

@@ -54,10 +54,10 @@ func printStatus(to io.Writer, s control.Status) error {
 	if s.Storage != "" {
 		row("Storage", "failing: %s", s.Storage)
 	}
-	if file, err := os.Stat(s.Config); err != nil {
+	if _, err := os.Stat(s.Config); err != nil {
 		s.Config += " (not written yet)"
-	} else if s.PID != 0 && file.ModTime().After(s.Started) {
-		s.Config += " (changed since the gateway started: restart it to apply that)"
+	} else if s.Rejected != "" {
+		s.Config = "the last edit is refused, and the settings before it are in force: " + s.Rejected
 	}
 	row("Settings", "%s", s.Config)
 	row("Workspaces", "%s", s.Workspaces)

@@ -29,8 +29,8 @@ type Config struct {
 	Bus    *bus.Bus
 	Store  *store.Store
 	Agents *roster.Roster
-	// Voice is nil if there is no speech server.
-	Voice *voice.Client
+	// Voice returns nil while there is no speech server.
+	Voice func() *voice.Client
 	// Spool is the bus's, where files wait on their way in and out.
 	Spool string
 	Log   *slog.Logger

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/store"
 )
@@ -52,7 +53,7 @@ func TestEachTokenHasItsOwnRateAndOpenRequests(t *testing.T) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		a := New(Config{Bus: b, Store: s, Log: log})
+		a := New(Config{Voice: func() *voice.Client { return nil }, Bus: b, Store: s, Log: log})
 		expect := func(token string, status int) {
 			t.Helper()
 			r, w := httptest.NewRequest(http.MethodGet, "/api/voice/status", nil), httptest.NewRecorder()

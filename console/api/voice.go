@@ -29,9 +29,9 @@ type readiness struct {
 func (c *call) voiceStatus() error {
 	var status voice.Status
 	problem := noVoice
-	if c.Voice != nil {
+	if client := c.Voice(); client != nil {
 		var err error
-		if status, err = c.Voice.Status(c.ctx); err != nil {
+		if status, err = client.Status(c.ctx); err != nil {
 			problem = err.Error()
 		} else {
 			problem = ""
@@ -45,11 +45,12 @@ func (c *call) voiceStatus() error {
 }
 
 // withVoice runs a call to the speech server, and says what its failure means for the caller.
-func (c *call) withVoice(use func() error) error {
-	if c.Voice == nil {
+func (c *call) withVoice(use func(*voice.Client) error) error {
+	client := c.Voice()
+	if client == nil {
 		return refuse(http.StatusServiceUnavailable, "voice_unavailable", "%s", noVoice)
 	}
-	switch err := use(); {
+	switch err := use(client); {
 	case err == nil:
 		return nil
 	case c.ctx.Err() != nil:
@@ -63,8 +64,8 @@ func (c *call) withVoice(use func() error) error {
 
 func (c *call) listVoices() error {
 	var status voice.Status
-	err := c.withVoice(func() (err error) {
-		status, err = c.Voice.Status(c.ctx)
+	err := c.withVoice(func(client *voice.Client) (err error) {
+		status, err = client.Status(c.ctx)
 		return err
 	})
 	if err != nil {
@@ -88,8 +89,8 @@ func (c *call) transcribe() error {
 	}
 	c.releaseBody() // listening can take minutes
 	var heard voice.Transcript
-	err = c.withVoice(func() (err error) {
-		heard, err = c.Voice.Transcribe(c.ctx, bytes.NewReader(audio), audioFormats[subtype])
+	err = c.withVoice(func(client *voice.Client) (err error) {
+		heard, err = client.Transcribe(c.ctx, bytes.NewReader(audio), audioFormats[subtype])
 		return err
 	})
 	if err != nil {
@@ -114,8 +115,8 @@ func (c *call) speak() error {
 	}
 	c.releaseBody()
 	var audio []byte
-	err := c.withVoice(func() (err error) {
-		audio, err = c.Voice.Speak(c.ctx, request.Text, request.Voice, voice.WAV)
+	err := c.withVoice(func(client *voice.Client) (err error) {
+		audio, err = client.Speak(c.ctx, request.Text, request.Voice, voice.WAV)
 		return err
 	})
 	if err != nil {

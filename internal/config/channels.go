@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -67,6 +68,9 @@ func (c Channels) On() (on []Channel) {
 func channel[S settings, A channels.Channel](name string, s S, open func(S, channels.Env) (A, error), access channels.Access, addresses ...string) Channel {
 	return Channel{name, access, func(env channels.Env) (channels.Channel, error) { return open(s, env) }, s, addresses}
 }
+
+// Equal reports whether two channels have the same settings.
+func (c Channel) Equal(other Channel) bool { return reflect.DeepEqual(c.settings, other.settings) }
 
 func (c Channels) validate() error {
 	for _, channel := range c.On() {

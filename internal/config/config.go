@@ -10,10 +10,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/clawgate/clawgate/tools/web"
 
 	"github.com/clawgate/clawgate/agent/experience"
 	"github.com/clawgate/clawgate/agent/llm"
@@ -24,6 +23,7 @@ import (
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/tools/mcp"
 	"github.com/clawgate/clawgate/tools/shell"
+	"github.com/clawgate/clawgate/tools/web"
 )
 
 const (
@@ -37,6 +37,9 @@ const defaultWebhooks = "127.0.0.1:18792"
 
 // Config is the whole of config.json.
 type Config struct {
+	// Schema tells an editor where it finds what [Schema] returns.
+	Schema string `json:"$schema,omitempty"`
+
 	Models   map[string]llm.Config `json:"models,omitempty"`
 	Channels Channels              `json:"channels,omitzero"`
 	Voice    *voice.Config         `json:"voice,omitempty"`
@@ -102,11 +105,25 @@ func Load(dir string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	c.FillFromEnvironment()
-	if c, err = c.Resolve(); err != nil {
+	if c, err = c.inForce(); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", Path(dir), err)
 	}
 	return c, nil
+}
+
+// inForce leaves c, which may yet be written, as it is.
+func (c Config) inForce() (Config, error) {
+	if telegram := c.Channels.Telegram; telegram != nil {
+		c.Channels.Telegram = new(*telegram)
+	}
+	c.FillFromEnvironment()
+	return c.Resolve()
+}
+
+// Equal reports whether two resolved settings are the same.
+func (c Config) Equal(other Config) bool {
+	c.MCPServers, c.Servers = other.MCPServers, other.Servers // their spelling does not count
+	return reflect.DeepEqual(c, other)
 }
 
 // Resolve returns the settings with variables expanded and defaults filled in, if they are valid.

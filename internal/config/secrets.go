@@ -45,13 +45,17 @@ func (c Config) Masker() secret.Masker {
 
 type secretList []string
 
-// addNamed adds a value, without a scheme such as Bearer, if its name says that it is a secret.
-func (l *secretList) addNamed(name, value string) {
+func namesSecret(name string) bool {
 	name = strings.ToLower(name)
 	says := func(word string) bool { return strings.Contains(name, word) }
 	endsIn := func(word string) bool { return strings.HasSuffix(name, word) }
-	if !slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "credential", "cookie", "_pwd"}, says) ||
-		slices.ContainsFunc([]string{"file", "path", "dir", "mode", "type", "method", "max_tokens", "max-tokens"}, endsIn) {
+	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "credential", "cookie", "_pwd"}, says) &&
+		!slices.ContainsFunc([]string{"file", "path", "dir", "mode", "type", "method", "max_tokens", "max-tokens"}, endsIn)
+}
+
+// addNamed adds a value, without a scheme such as Bearer, if its name says that it is a secret.
+func (l *secretList) addNamed(name, value string) {
+	if !namesSecret(name) {
 		return
 	}
 	if scheme, rest, ok := strings.Cut(value, " "); ok && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {

@@ -16,16 +16,13 @@ import (
 func (c Config) expand() (expanded Config, _ error) {
 	blocks := c
 	c.MCPServers, c.Servers = nil, nil
-	written, err := json.Marshal(c)
+	tree, err := treeOf(c)
 	if err != nil {
 		return Config{}, err
 	}
-	var tree any
-	if err := strictjson.NewDecoder(written).Decode(&tree); err != nil {
-		return Config{}, err
-	}
 	var x expander
-	if written, err = json.Marshal(x.expandTree("", tree)); err != nil || x.err != nil {
+	written, err := json.Marshal(mapText("", tree, x.expand))
+	if err != nil || x.err != nil {
 		return Config{}, cmp.Or(x.err, err)
 	}
 	err = strictjson.NewDecoder(written).Decode(&expanded)
@@ -38,22 +35,6 @@ func (c Config) expand() (expanded Config, _ error) {
 type expander struct {
 	used map[string]string // the values that it has put in, by name
 	err  error             // the first
-}
-
-func (x *expander) expandTree(path string, node any) any {
-	switch node := node.(type) {
-	case string:
-		return x.expand(path, node)
-	case []any:
-		for i := range node {
-			node[i] = x.expandTree(path, node[i])
-		}
-	case map[string]any:
-		for key := range node {
-			node[key] = x.expandTree(strictjson.Join(path, key), node[key])
-		}
-	}
-	return node
 }
 
 func (x *expander) expand(path, s string) string {

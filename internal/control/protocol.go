@@ -50,6 +50,8 @@ type Status struct {
 	Config     string    `json:"config"`
 	Workspaces string    `json:"workspaces"`
 	Console    string    `json:"console"`
+	// Rejected is why the file's settings are not those in force, if they are not.
+	Rejected string `json:"rejected,omitempty"`
 	// Storage is why the database cannot be written, if it cannot.
 	Storage string        `json:"storage,omitempty"`
 	Models  []ModelStatus `json:"models"`

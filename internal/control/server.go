@@ -5,10 +5,11 @@ import (
 	"net/http"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/config"
 )
 
 // Handler answers the CLI.
-func Handler(b *bus.Bus, terminal *Terminal, status func() (Status, error)) http.Handler {
+func Handler(b *bus.Bus, terminal *Terminal, status func() (Status, error), edit func(...config.Change) error) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
 		report, err := status()
@@ -18,7 +19,8 @@ func Handler(b *bus.Bus, terminal *Terminal, status func() (Status, error)) http
 		}
 		_ = json.NewEncoder(w).Encode(report) // the client has gone
 	})
-	mux.Handle("POST /token", changeToken(b))
+	mux.Handle("POST /token", answer(func(change TokenChange) (string, error) { return change.Apply(b) }))
+	mux.Handle("POST /config", answer(func(changes []config.Change) (struct{}, error) { return struct{}{}, edit(changes...) }))
 	mux.HandleFunc("POST /input", func(w http.ResponseWriter, r *http.Request) {
 		var in Input
 		// JSON can spell one byte as six.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/console"
 	"github.com/clawgate/clawgate/console/api"
@@ -15,9 +16,9 @@ import (
 )
 
 // Console attaches the API to the bus, and returns the handler of the console's port. It comes before [Gateway.Run].
-func (g *Gateway) Console(log *slog.Logger) http.Handler {
-	calls := api.New(api.Config{Bus: g.bus, Store: g.store, Agents: g.agents, Voice: g.agent.Voice, Spool: g.agent.Spool, Log: log})
-	return console.New(g.config.Console, g.Ready, calls)
+func (g *Gateway) Console() http.Handler {
+	calls := api.New(api.Config{Bus: g.bus, Store: g.store, Agents: g.roster, Voice: func() *voice.Client { return g.now().agent.Voice }, Spool: g.spool, Log: g.log})
+	return console.New(func() console.Config { return g.now().config.Console }, g.Ready, calls)
 }
 
 // ChangeToken applies a change through the process that serves a data directory, or else to its store.

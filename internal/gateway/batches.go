@@ -9,7 +9,7 @@ import (
 	"github.com/clawgate/clawgate/tools"
 )
 
-func (g *Gateway) addBatches(a *agent.Config, _ *slog.Logger) error {
+func (g *parts) addBatches(a *agent.Config, _ *slog.Logger) error {
 	own := func() (all []*tools.Tool) { // also those of features that are added later
 		for _, feature := range a.Features {
 			all = append(all, feature.Tools...)

@@ -8,11 +8,12 @@ import (
 )
 
 // addExperience comes after the features whose tools it is to know by name.
-func (g *Gateway) addExperience(a *agent.Config, log *slog.Logger) error {
+func (g *parts) addExperience(a *agent.Config, log *slog.Logger) error {
 	config := experience.Config{Settings: g.config.Experience, MaxIterations: a.MaxIterations, Agents: a.Agents, Skills: g.skills, Language: a.Language}
 	for _, feature := range a.Features {
 		config.Tools = append(config.Tools, feature.Tools...)
 	}
-	a.Features = append(a.Features, experience.New(g.store, config, log).Feature())
-	return g.bus.Every("experience", experience.Daily, experience.ReviewAll)
+	g.journal = experience.New(g.store, config, log)
+	a.Features = append(a.Features, g.journal.Feature())
+	return nil
 }

@@ -6,43 +6,43 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/clawgate/clawgate/tools/mcp"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/clawgate/clawgate/agent"
+	"github.com/clawgate/clawgate/agent/experience"
 	"github.com/clawgate/clawgate/agent/roster"
 	"github.com/clawgate/clawgate/agent/skills"
 	"github.com/clawgate/clawgate/bus"
-	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
-	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools/policy"
 )
 
 // A Gateway is an agent, a bus and the channels around it, on an open store.
 type Gateway struct {
-	dir      string
-	config   config.Config
-	mode     Mode
-	mask     secret.Masker
-	store    *store.Store
-	bus      *bus.Bus
-	agent    *agent.Agent
-	agents   *roster.Roster
-	mcp      *mcp.Hub
-	skills   *skills.Library
-	links    []*channels.Link
-	terminal *control.Terminal
-	started  time.Time
-	quiet    *time.Timer // fires when no turn has ended for a while
+	dir, spool string
+	mode       Mode
+	log        *slog.Logger
+	store      *store.Store
+	bus        *bus.Bus
+	roster     *roster.Roster
+	skills     *skills.Library
+	terminal   *control.Terminal
+	started    time.Time
+	quiet      *time.Timer // fires when no turn has ended for a while
+
+	current  atomic.Pointer[parts]
+	rejected atomic.Pointer[error] // why the file's settings are not those in force
+
+	changing sync.Mutex // held while the settings change, and guards what follows
+	running  *services  // nil unless Run is running
+	ports    *ports     // nil unless Serve has opened them
 }
 
 // Workspaces returns the default agent's root, which holds the workspace of each chat.
@@ -59,73 +59,63 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	if err != nil {
 		return nil, err
 	}
-	spool := filepath.Join(dir, "spool")
-	if err := errors.Join(os.MkdirAll(spool, 0o700), os.MkdirAll(Workspaces(dir), 0o700)); err != nil {
+	g := &Gateway{
+		dir: dir, spool: filepath.Join(dir, "spool"), mode: mode, log: log, store: s, bus: bus.New(s, bus.Config{}, log),
+		skills: Skills(dir, log), started: time.Now(), quiet: time.NewTimer(restAfter),
+	}
+	if g.roster, err = roster.Load(s); err != nil {
 		return nil, err
 	}
-	g := &Gateway{dir: dir, config: c, mode: mode, mask: c.Masker(), store: s, started: time.Now(), quiet: time.NewTimer(restAfter)}
-
-	g.bus = bus.New(s, busConfig(c, spool), log)
-	if err := g.bus.LoadTokens(); err != nil {
+	if err := errors.Join(os.MkdirAll(g.spool, 0o700), os.MkdirAll(Workspaces(dir), 0o700), g.bus.LoadTokens()); err != nil {
 		return nil, err
 	}
-	if g.agent, err = g.newAgent(spool, log); err != nil {
+	g.bus.Admit(g.admits)
+	if err := g.bus.Every("experience", experience.Daily, experience.ReviewAll); err != nil {
 		return nil, err
 	}
-	g.bus.Register(g.agent.Commands()...)
 	g.terminal = control.NewTerminal(g.bus, filepath.Join(dir, "downloads"))
-	if mode == TerminalOnly {
-		return g, nil
-	}
-
-	for _, on := range c.Channels.On() {
-		channel, err := on.Open(channels.Env{
-			Log: log.With("channel", on.Name), Commands: g.bus.Commands(), Language: c.Language,
-			Notebook: g.bus.Notebook(on.Name), Dir: filepath.Join(dir, "channels", on.Name),
-		})
-		if err != nil {
-			return nil, fmt.Errorf("channels.%s.%w", on.Name, err)
-		}
-		g.links = append(g.links, channels.Join(g.bus, on.Name, channel, on.Access, log))
-	}
-	return g, nil
+	g.current.Store(&parts{})
+	return g, g.Apply(c)
 }
 
-// Webhooks returns the handler of the platforms that call the gateway, or nil if none does.
-func (g *Gateway) Webhooks() http.Handler {
-	var handler http.Handler
-	mux := http.NewServeMux()
-	for _, link := range g.links {
-		if hook := link.Webhook(); hook != nil {
-			mux.Handle("POST /"+link.Name, hook)
-			handler = mux
-		}
-	}
-	return handler
-}
+// now returns what the settings in force have built.
+func (g *Gateway) now() *parts { return g.current.Load() }
 
 // Run works on tasks and serves the channels until ctx ends. A gateway runs once.
 func (g *Gateway) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
+	g.changing.Lock()
+	g.running = &services{group, ctx}
+	g.now().start()
+	g.changing.Unlock()
 	group.Go(func() error {
-		return g.bus.Run(ctx, func(ctx context.Context, run *bus.Run) error {
-			defer g.quiet.Reset(restAfter)
-			return g.agent.Work(ctx, run)
-		})
+		defer func() {
+			g.changing.Lock()
+			defer g.changing.Unlock()
+			g.running = nil
+		}()
+		return g.bus.Run(ctx, g.work)
 	})
-	group.Go(func() error { return g.mcp.Run(ctx) })
-	for _, link := range g.links {
-		group.Go(func() error { return link.Run(ctx) })
-	}
 	return group.Wait()
+}
+
+// work carries a run on with the parts that are current when it begins.
+func (g *Gateway) work(ctx context.Context, run *bus.Run) error {
+	defer g.quiet.Reset(restAfter)
+	p := g.now()
+	for !p.mcp.inUse.TryRLock() { // it has just been replaced
+		p = g.now()
+	}
+	defer p.mcp.inUse.RUnlock()
+	return p.agent.Work(ctx, run)
 }
 
 // Ready returns why the gateway cannot serve all its channels, or nil.
 func (g *Gateway) Ready() error {
-	problems := []error{g.store.Problem()}
-	for _, link := range g.links {
+	p, problems := g.now(), []error{g.store.Problem()}
+	for _, link := range p.links {
 		if err := link.Problem(); err != nil {
-			problems = append(problems, fmt.Errorf("%s is down: %s", link.Name, g.mask.Hide(err.Error())))
+			problems = append(problems, fmt.Errorf("%s is down: %s", link.Name, p.mask.Hide(err.Error())))
 		}
 	}
 	return errors.Join(problems...)

@@ -56,7 +56,8 @@ type world struct {
 	model    *model.Server
 	store    *store.Store
 	dir      string
-	// config takes effect at the next start.
+	gateway  *gateway.Gateway
+	// config takes effect at the next start or apply.
 	config config.Config
 	// ada, the admin, and the members bob and cyd are in their direct chats.
 	ada, bob, cyd person
@@ -163,6 +164,7 @@ func (w *world) start() {
 	w.check(err)
 	g, err := gateway.New(w.store, w.dir, settings, gateway.Whole, w.logger())
 	w.check(err)
+	w.gateway = g
 	ctx, cancel := context.WithCancel(w.Context())
 	done := make(chan error)
 	go func() { done <- g.Run(ctx) }()
@@ -171,6 +173,13 @@ func (w *world) start() {
 		w.check(<-done)
 		synctest.Wait()
 	})
+	synctest.Wait()
+}
+
+func (w *world) apply() {
+	settings, err := w.config.Resolve()
+	w.check(err)
+	w.check(w.gateway.Apply(settings))
 	synctest.Wait()
 }
 

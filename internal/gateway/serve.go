@@ -2,11 +2,9 @@ package gateway
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -44,70 +42,37 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 		return err
 	}
 	defer socket.Close()
-	type site struct {
-		net.Listener
-		http.Handler
-	}
-	sites := []site{{socket, control.Handler(g.bus, g.terminal, g.Status)}}
-	if mode == Whole {
-		port, err := net.Listen("tcp", c.Console.Listen)
-		if err != nil {
-			return fmt.Errorf("open the console's port; if another program has it, change console.listen: %w", err)
-		}
-		defer port.Close()
-		sites = append(sites, site{port, g.Console(log)})
-		g.config.Console.Listen = port.Addr().String()
-	}
-
-	if hooks := g.Webhooks(); hooks != nil {
-		port, err := net.Listen("tcp", c.Webhooks.Listen)
-		if err != nil {
-			return fmt.Errorf("open the port for webhooks; if another program has it, change webhooks.listen: %w", err)
-		}
-		defer port.Close()
-		log.Info("listening for webhooks", "address", port.Addr())
-		sites = append(sites, site{port, withDeadline(hooks)})
-	}
 
 	group, ctx := errgroup.WithContext(ctx)
+	if mode == Whole {
+		g.ports = &ports{console: port{server: newServer(ctx, g.Console(), log)}, webhooks: port{server: newServer(ctx, http.HandlerFunc(g.receiveWebhook), log)}, log: log}
+		defer g.ports.close()
+		if err := g.ports.open(g.now()); err != nil {
+			return err
+		}
+	}
+	commands := newServer(ctx, control.Handler(g.bus, g.terminal, g.Status, g.Edit), log)
+	defer shutDown(commands)
+	go serve(commands, socket, log)
+
 	group.Go(func() error { return g.Run(ctx) })
 	group.Go(func() error { rest(ctx, g.quiet); return nil })
-	for _, s := range sites {
-		group.Go(func() error { return serveHTTP(ctx, s.Listener, s.Handler, log) })
-	}
-	listening(Describe(dir, g.config))
+	group.Go(func() error { g.watch(ctx); return nil })
+	listening(g.now().describe())
 	return group.Wait()
 }
 
-// withDeadline keeps a caller from holding a connection open by never finishing its request.
-func withDeadline(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(30 * time.Second)) // the server supports it
-		next.ServeHTTP(w, r)
-	})
-}
-
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       time.Minute,
-		BaseContext:       func(net.Listener) context.Context { return ctx }, // streams end with the gateway
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+// receiveWebhook hands a platform's call to the channel that the path names.
+func (g *Gateway) receiveWebhook(w http.ResponseWriter, r *http.Request) {
+	// A caller must not hold a connection open by never finishing its request.
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(30 * time.Second)) // the server supports it
+	switch l := g.now().link(strings.TrimPrefix(r.URL.Path, "/")); {
+	case l == nil || l.webhook == nil:
+		http.NotFound(w, r)
+	case r.Method != http.MethodPost:
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "Only POST is allowed.", http.StatusMethodNotAllowed)
+	default:
+		l.webhook.ServeHTTP(w, r)
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	_ = server.Shutdown(grace) // whoever is still connected then is cut off
-	_ = server.Close()
-	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
 }

@@ -15,8 +15,7 @@ func Skills(dir string, log *slog.Logger) *skills.Library {
 	return skills.NewLibrary(roots(dir), filepath.Join(dir, "skills"), log)
 }
 
-func (g *Gateway) addSkills(a *agent.Config, log *slog.Logger) error {
-	g.skills = Skills(g.dir, log)
+func (g *parts) addSkills(a *agent.Config, _ *slog.Logger) error {
 	rootOf := func(c *store.Conversation) string {
 		owner, _ := a.Agents(cmp.Or(c.Agent, store.DefaultAgent)) // one that is gone has no root
 		return cmp.Or(owner.Root, store.DefaultAgent)

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,8 +22,13 @@ import (
 )
 
 // Status reports on a running gateway.
-func (g *Gateway) Status() (control.Status, error) {
-	status := Describe(g.dir, g.config)
+func (g *Gateway) Status() (control.Status, error) { return g.now().status() }
+
+func (g *parts) status() (control.Status, error) {
+	status := g.describe()
+	if rejected := g.rejected.Load(); rejected != nil {
+		status.Rejected = g.mask.Hide((*rejected).Error())
+	}
 	status.Voice, status.MCP, status.Unconfined = voiceStatus(g.agent.Voice), g.mcp.Status(), unconfined()
 	var err error
 	status.Totals, err = g.store.Totals()
@@ -40,6 +46,15 @@ func (g *Gateway) Status() (control.Status, error) {
 		}
 	}
 	return status, err
+}
+
+// describe is [Describe], with the address that the console's port really has.
+func (g *parts) describe() control.Status {
+	status := Describe(g.dir, g.config)
+	if g.ports != nil {
+		status.Console = cmp.Or(g.ports.console.address(), status.Console)
+	}
+	return status
 }
 
 // Inspect reports on a data directory on which no gateway runs.

@@ -11,7 +11,7 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-func (g *Gateway) addTeams(a *agent.Config, _ *slog.Logger) error {
+func (g *parts) addTeams(a *agent.Config, _ *slog.Logger) error {
 	models := slices.Sorted(maps.Keys(g.config.Models))
 	config := roster.Config{
 		Models: slices.DeleteFunc(slices.Clone(models), onlyEmbeds), Embedders: models, Policies: a.Policies, Roots: a.Roots, Language: a.Language,
@@ -21,11 +21,8 @@ func (g *Gateway) addTeams(a *agent.Config, _ *slog.Logger) error {
 		config.Channels = append(config.Channels, on.Name)
 	}
 	config.Channels = append(config.Channels, store.APIChannel)
-	agents, err := roster.Load(g.store, config)
-	if err != nil {
-		return err
-	}
-	g.agents, a.Agents = agents, agents.Agent
-	a.Features = append(append(a.Features, agents.Feature()), team.Features(g.store, agents, a.Language)...)
+	g.agents = g.roster.With(config)
+	a.Agents = g.agents.Agent
+	a.Features = append(append(a.Features, g.agents.Feature()), team.Features(g.store, g.agents, a.Language)...)
 	return nil
 }

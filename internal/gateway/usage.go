@@ -8,7 +8,7 @@ import (
 	"github.com/clawgate/clawgate/agent/usage"
 )
 
-func (g *Gateway) addUsage(a *agent.Config, log *slog.Logger) error {
+func (g *parts) addUsage(a *agent.Config, log *slog.Logger) error {
 	a.Features = append(a.Features,
 		usage.Feature(g.store, g.config.Limits.DailyTokens, a.Language, log),
 		privacy.Feature(g.store, privacy.Config{Roots: a.Roots, Spool: a.Spool, Language: a.Language, Mask: a.Mask}, log))

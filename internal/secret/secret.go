@@ -4,7 +4,6 @@ package secret
 
 import (
 	"cmp"
-	"io"
 	"net/url"
 	"slices"
 	"strings"
@@ -79,15 +78,9 @@ func (m Masker) HideSoFar(s string) (hidden, held string) {
 	return hidden[:len(hidden)-keep], hidden[len(hidden)-keep:]
 }
 
-// Writer masks each write to w by itself, which suits a log that writes whole records.
-func (m Masker) Writer(w io.Writer) io.Writer { return writer{m, w} }
-
-type writer struct {
-	mask Masker
-	to   io.Writer
-}
-
-func (w writer) Write(p []byte) (int, error) {
-	_, err := io.WriteString(w.to, w.mask.Hide(string(p)))
-	return len(p), err
+// With returns a Masker for the secrets of both.
+func (m Masker) With(other Masker) Masker {
+	secrets := slices.Concat(m.secrets, other.secrets)
+	slices.Sort(secrets)
+	return Masker{slices.Compact(secrets)}
 }

@@ -118,6 +118,26 @@ func (c *checker) check(path string, t reflect.Type) error {
 	return err
 }
 
+// Find follows some names from a t, and returns their proper spelling and the type that they lead to.
+// Within a value that has no type of its own, any name is right.
+func Find(t reflect.Type, names []string) (spelt []string, _ reflect.Type, err error) {
+	for _, name := range names {
+		if t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		switch {
+		case t.Kind() == reflect.Struct || t.Kind() == reflect.Map:
+			name, t, err = memberOf(t, name)
+		case t.Kind() != reflect.Interface && t != reflect.TypeFor[json.RawMessage]():
+			err = fmt.Errorf("is not a setting, since %s is %s", strings.Join(spelt, "."), describe(t))
+		}
+		if spelt = append(spelt, name); err != nil {
+			return nil, nil, fmt.Errorf("%s %w", strings.Join(spelt, "."), err)
+		}
+	}
+	return spelt, t, nil
+}
+
 // memberOf returns the proper spelling of a key, and the type of what it names.
 func memberOf(t reflect.Type, key string) (string, reflect.Type, error) {
 	if t.Kind() == reflect.Map {

@@ -1,0 +1,76 @@
+package bus
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/clawgate/clawgate/internal/locale"
+)
+
+// Config sets up a [Bus].
+type Config struct {
+	// MaxRunning bounds the tasks that run at once.
+	MaxRunning int
+	// Admins are sent a copy of each approval that its requester may not decide.
+	Admins []PersonID
+	// Operators are admins at the gateway's own terminal or console, who are sent no copies.
+	Operators []PersonID
+	// Devices are the channels whose senders are machines, each with the chat that
+	// owns them, if there is one. What a device sends is never a command or an answer.
+	Devices map[string]Place
+	// Commands are the chat commands beyond the bus's own.
+	Commands []Command
+	// Language is that of notices.
+	Language locale.Language
+	// Spool is the folder of the files that wait in the outbox.
+	Spool string
+}
+
+// Configure replaces the settings. Tasks that are under way go on.
+func (b *Bus) Configure(config Config) {
+	b.adopt(config)
+	b.lookAgain()
+}
+
+// lookAgain has a running bus take up the work that a change may have allowed.
+func (b *Bus) lookAgain() {
+	if b.slots.isOpen() {
+		b.logFailure("take up waiting tasks", b.takeUp())
+		b.rearmTimer()
+	}
+}
+
+func (b *Bus) adopt(config Config) {
+	config.Commands = b.withBuiltIn(config)
+	b.settings.Store(&config)
+	b.slots.resize(config.MaxRunning)
+}
+
+func (b *Bus) withBuiltIn(config Config) []Command {
+	return slices.Concat(b.builtinCommands(config.Language), config.Commands)
+}
+
+// Menu describes the chat commands that a bus would have with config, for a platform's menu.
+func (b *Bus) Menu(config Config) (menu []CommandInfo) {
+	for _, command := range b.withBuiltIn(config) {
+		menu = append(menu, command.CommandInfo)
+	}
+	return menu
+}
+
+// Attach joins a channel to the bus, or with a nil port takes it off. The tasks
+// of a channel that is not attached wait.
+func (b *Bus) Attach(channel string, port Port) {
+	defer b.lookAgain()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	ports := maps.Clone(b.ports())
+	if ports[channel] = port; port == nil {
+		delete(ports, channel)
+	}
+	b.attached.Store(&ports)
+}
+
+func (b *Bus) config() *Config { return b.settings.Load() }
+
+func (b *Bus) ports() map[string]Port { return *b.attached.Load() }

@@ -1,0 +1,165 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/control"
+	"github.com/clawgate/clawgate/internal/secret"
+)
+
+// watchEvery is how often the file is looked at. The system's own notices would
+// miss an edit that another machine makes on a shared volume.
+const watchEvery = time.Second
+
+// Apply puts resolved settings in force, or else changes nothing. Turns that are under
+// way finish on the old ones, and only the channels whose settings differ reconnect.
+func (g *Gateway) Apply(c config.Config) error {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	return g.apply(c, func() error { return nil })
+}
+
+// apply calls save once nothing else can fail.
+func (g *Gateway) apply(c config.Config, save func() error) error {
+	old := g.now()
+	next, err := old.next(g, c)
+	if err != nil {
+		return err
+	}
+	secret.KeepFromLog(next.mask)
+	if err = g.ports.open(next); err == nil {
+		err = save()
+	}
+	if err != nil {
+		return errors.Join(err, g.ports.open(old))
+	}
+
+	for _, l := range old.links {
+		if !slices.Contains(next.links, l) {
+			g.bus.Attach(l.Name, nil)
+			l.service.stop()
+		}
+	}
+	g.current.Store(next)
+	g.bus.Configure(next.busConfig())
+	for _, l := range next.links {
+		if !slices.Contains(old.links, l) {
+			l.Attach()
+		}
+	}
+	if g.running != nil {
+		next.start()
+		if old.mcp != next.mcp {
+			g.running.group.Go(old.mcp.retire)
+		}
+	}
+	return nil
+}
+
+// Edit changes the file and the settings in force, or neither.
+func (g *Gateway) Edit(changes ...config.Change) error {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	written, resolved, err := config.Changed(g.dir, changes...)
+	if err == nil {
+		err = g.apply(resolved, func() error { return config.Write(g.dir, written) })
+	}
+	return err
+}
+
+// Edit changes the settings through the process that serves a data directory, whose
+// variables are those that count, or else in the file. It reports whether they are in force.
+func Edit(ctx context.Context, dir string, changes ...config.Change) (inForce bool, _ error) {
+	if err := control.NewClient(dir).Edit(ctx, changes); !errors.Is(err, control.ErrNotRunning) {
+		return err == nil, err
+	}
+	written, resolved, err := config.Changed(dir, changes...)
+	if err == nil {
+		err = Check(resolved)
+	}
+	if err != nil {
+		return false, err
+	}
+	return false, config.Write(dir, written)
+}
+
+// watch applies the file whenever it has changed, until ctx ends.
+func (g *Gateway) watch(ctx context.Context) {
+	tick := time.NewTicker(watchEvery)
+	defer tick.Stop()
+	var last os.FileInfo
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		// Some editors move the file aside while they save it, so its absence is no edit.
+		file, err := os.Stat(config.Path(g.dir))
+		if err != nil || last != nil && os.SameFile(file, last) && file.ModTime().Equal(last.ModTime()) && file.Size() == last.Size() {
+			continue
+		}
+		last = file
+		if err := g.reload(); err != nil {
+			g.log.Warn("the edited settings are refused, and the old ones stay in force", "error", err)
+			g.rejected.Store(&err)
+		} else {
+			g.rejected.Store(nil)
+		}
+	}
+}
+
+func (g *Gateway) reload() error {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	c, err := config.Load(g.dir)
+	if err != nil || c.Equal(g.now().config) {
+		return err
+	}
+	if err := g.apply(c, func() error { return nil }); err != nil {
+		return fmt.Errorf("%s: %w", config.Path(g.dir), err)
+	}
+	g.log.Info("the edited settings are in force")
+	return nil
+}
+
+// services are the long-lived parts of a running gateway. The failure of one ends all.
+type services struct {
+	group *errgroup.Group
+	ctx   context.Context
+}
+
+// A service is one that can be stopped by itself.
+type service struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+// start runs a service, unless it has been started.
+func (s *service) start(among *services, run func(context.Context) error) {
+	if s.done != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(among.ctx)
+	s.cancel, s.done = cancel, make(chan struct{})
+	among.group.Go(func() error {
+		defer close(s.done)
+		return run(ctx)
+	})
+}
+
+// stop returns once the service has.
+func (s *service) stop() {
+	if s.done != nil {
+		s.cancel()
+		<-s.done
+	}
+}
