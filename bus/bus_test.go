@@ -17,6 +17,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clawgate/clawgate/internal/storetest"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -39,12 +40,9 @@ type bench struct {
 func onBench(t *testing.T, maxRunning int, worker Worker, story func(b bench)) {
 	t.Helper()
 	dir := t.TempDir()
-	s, err := store.Open(dir, quiet) // outside the bubble, as gorm leaves a goroutine
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer s.Close()
+	s := storetest.Open(t, dir, quiet)
 	synctest.Test(t, func(t *testing.T) {
+		defer s.Close()
 		b := New(s, Config{MaxRunning: maxRunning, Spool: filepath.Join(dir, "spool")}, quiet)
 		b.Attach("test", silentPort{})
 		ctx, cancel := context.WithCancel(t.Context())

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clawgate/clawgate/internal/storetest"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -119,11 +120,9 @@ func TestAnyFamilyOfTasksEndsWithNoOrphanAndEachOutcomeTakenOnce(t *testing.T) {
 	}), 10, 16)
 	states := map[store.TaskState]int{}
 	for seed := range 8 {
-		s, err := store.Open(t.TempDir(), quiet)
-		if err != nil {
-			t.Fatal(err)
-		}
+		s := storetest.Open(t, t.TempDir(), quiet)
 		synctest.Test(t, func(t *testing.T) {
+			defer s.Close()
 			f := &family{t: t, collected: map[store.TaskID]int{}}
 			var b bench
 			var stop func(crash bool)

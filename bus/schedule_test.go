@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clawgate/clawgate/internal/storetest"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -30,12 +31,7 @@ func serve(t testing.TB, b *Bus) (stop func()) {
 }
 
 func openStore(t testing.TB) *store.Store {
-	s, err := store.Open(t.TempDir(), quiet)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { s.Close() })
-	return s
+	return storetest.Open(t, t.TempDir(), quiet)
 }
 
 // asPerson runs a change to the jobs of a chat.
@@ -53,6 +49,7 @@ func (b *Bus) asPerson(person, chat string, change func(Jobs) error) error {
 func TestRoutineRunsOnceForEachTimeAndOnceAfterDowntime(t *testing.T) {
 	s := openStore(t)
 	synctest.Test(t, func(t *testing.T) {
+		defer s.Close()
 		var rounds []string
 		var failure error
 		live := func(d time.Duration) {

@@ -73,7 +73,7 @@ func (tx *Tx) TrustTask(t *Task) error {
 	return tx.exec(`UPDATE tasks SET trusted = TRUE WHERE id = ?`, t.ID)
 }
 
-const selectChild = `SELECT tasks.*, refs.content AS outcome FROM tasks
+const selectChild = `SELECT tasks.*, refs.content AS outcome FROM tasks INDEXED BY tasks_children
 	JOIN refs ON refs.conversation_id = tasks.conversation_id AND refs.task_id = tasks.id AND refs.seq = 0 `
 
 // EndedChildren returns a task's children that have ended and are not yet collected, oldest first.

@@ -1,17 +1,11 @@
 package store
 
-import "encoding/json"
-
 // AddCitations records web addresses that a conversation has had from a person or from the web.
 func (tx *Tx) AddCitations(in ConversationID, addresses []string) error {
 	if len(addresses) == 0 {
 		return nil
 	}
-	list, err := json.Marshal(addresses)
-	if err != nil {
-		return err
-	}
-	return tx.exec(`INSERT OR IGNORE INTO citations SELECT ?, value FROM json_each(?)`, in, string(list))
+	return tx.exec(`INSERT INTO citations SELECT ?, value FROM json_each(?) WHERE TRUE ON CONFLICT DO NOTHING`, in, list(addresses).json())
 }
 
 // Cited reports whether [Tx.AddCitations] has recorded an address for a conversation.

@@ -1,9 +1,6 @@
 package store
 
-import (
-	"encoding/json"
-	"time"
-)
+import "time"
 
 // A JobID names a [Job], to people too.
 type JobID int64
@@ -102,14 +99,12 @@ func (r Reader) JobConversations(chat ChatID, thread string) ([]ConversationID, 
 
 // NextJob returns the active job that is due first on any of some channels, or nil.
 func (r Reader) NextJob(channels []string) (*Job, error) {
-	list, _ := json.Marshal(channels) // strings
-	return first(withChats[Job](r, selectJob+`WHERE j.state = 'active' AND chats.channel IN (SELECT value FROM json_each(?))
-		ORDER BY j.next_at, j.id LIMIT 1`, string(list)))
+	return first(withChats[Job](r, selectJob+`WHERE j.state = 'active' AND chats.channel `+among+` ORDER BY j.next_at, j.id LIMIT 1`, list(channels)))
 }
 
 // JobsBefore counts a person's active and paused jobs that are older than one, or all of them if id is zero.
 func (r Reader) JobsBefore(creator PersonID, id JobID) (n int, err error) {
-	err = r.db.Raw(`SELECT count(*) FROM jobs WHERE creator = ? AND state IN ('active', 'paused') AND (? = 0 OR id < ?)`, creator, id, id).Scan(&n).Error
+	err = r.db.Raw(`SELECT count(*) FROM jobs WHERE creator = ? AND state IN ('active', 'paused') AND (id < ? OR CAST(? AS BIGINT) = 0)`, creator, id, id).Scan(&n).Error
 	return n, err
 }
 

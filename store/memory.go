@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 	"strings"
 )
@@ -120,10 +121,25 @@ func (r Reader) AnyStanding() (bool, error) {
 	return len(found) > 0, err
 }
 
-// StandingVersion changes with each commit that may change the outcome of [Reader.Standing] for some turn. It makes no query.
-func (s *Store) StandingVersion() uint64 { return s.writer.standing.Load() }
+// StandingVersion changes with each commit that may change the outcome of [Reader.Standing] for some turn. On SQLite it makes no query.
+func (s *Store) StandingVersion() uint64 {
+	if !s.Shared() {
+		return s.writer.standing.Load()
+	}
+	version, err := rows[uint64](s.Reader, `SELECT coalesce(max(value), 0) FROM counters WHERE name = 'standing'`)
+	if err != nil {
+		return rand.Uint64() // it may have changed
+	}
+	return version[0]
+}
 
-func (tx *Tx) outdateStanding() { tx.OnCommit(func() { tx.standing.Add(1) }) }
+func (tx *Tx) outdateStanding() {
+	if tx.Shared() {
+		tx.count("standing", 1)
+	} else {
+		tx.OnCommit(func() { tx.writer.standing.Add(1) })
+	}
+}
 
 // AddEntry stores and indexes a memory, or a document with its passages, and completes e.
 func (tx *Tx) AddEntry(s Scope, e *Entry, passages ...Passage) error {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -171,15 +170,7 @@ func (tx *Tx) moveShelves(into, from ChatID) error {
 	return tx.exec(`UPDATE shelves SET holder = ? WHERE holder = ?`, ChatHolder(into), ChatHolder(from))
 }
 
-// among tests against a [list]. Unlike a row of placeholders, it is one statement for lists of every length.
-const among = `IN (SELECT value FROM json_each(?))`
-
-func list[T ~string | ~int64](values []T) string {
-	encoded, _ := json.Marshal(append([]T{}, values...)) // strings or numbers
-	return string(encoded)
-}
-
-func idsOf(shelves []shelf) string {
+func idsOf(shelves []shelf) listOf[shelfID] {
 	ids := make([]shelfID, len(shelves))
 	for i, s := range shelves {
 		ids[i] = s.ID

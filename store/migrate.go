@@ -37,12 +37,17 @@ func checkVersion(db *sql.DB, path string) (_ *goose.Provider, behind bool, _ er
 	if err != nil {
 		return nil, false, err
 	}
+	behind, err = isBehind(provider, path)
+	return provider, behind, err
+}
+
+func isBehind(provider *goose.Provider, name string) (bool, error) {
 	stored, known, err := provider.GetVersions(context.Background())
 	if err != nil {
-		return nil, false, fmt.Errorf("read %s: %w", path, err)
+		return false, fmt.Errorf("read %s: %w", name, err)
 	}
 	if stored > known {
-		return nil, false, fmt.Errorf("%s was written by a newer release of Clawgate (format %d; this one reads up to %d): upgrade Clawgate", path, stored, known)
+		return false, fmt.Errorf("%s was written by a newer release of Clawgate (format %d; this one reads up to %d): upgrade Clawgate", name, stored, known)
 	}
-	return provider, stored < known, nil
+	return stored < known, nil
 }

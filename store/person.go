@@ -1,6 +1,10 @@
 package store
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
 
 // The kinds of task that serve a person's rights over their data.
 const (
@@ -48,12 +52,13 @@ func (r Reader) FootprintOf(request Task) (f Footprint, err error) {
 
 // named lets a statement use the sets below, and the values of [Footprint.names].
 func named(statement string) string {
-	return `WITH own_tasks AS (SELECT value FROM json_each(@tasks)),
-		own_chats AS (SELECT value FROM json_each(@direct)),
-		shared_chats AS (SELECT value FROM json_each(@groups)),
+	const ids = `(SELECT CAST(value AS BIGINT) AS value FROM json_each`
+	return setNames().ReplaceAllString(`WITH own_tasks AS `+ids+`(@tasks)), own_chats AS `+ids+`(@direct)), shared_chats AS `+ids+`(@groups)),
 		own_conversations AS (SELECT id FROM conversations WHERE chat_id IN own_chats AND id < @conversation),
-		shared_conversations AS (SELECT id FROM conversations WHERE chat_id IN shared_chats) ` + strings.ReplaceAll(statement, "\t", " ")
+		shared_conversations AS (SELECT id FROM conversations WHERE chat_id IN shared_chats) `+strings.ReplaceAll(statement, "\t", " "), `IN (SELECT * FROM $1)`)
 }
+
+var setNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bIN ((own|shared)_\w+)`) })
 
 func (f Footprint) names() map[string]any {
 	chats := map[bool][]ChatID{}
@@ -62,7 +67,7 @@ func (f Footprint) names() map[string]any {
 	}
 	return map[string]any{
 		"person": f.request.Requester, "conversation": f.request.ConversationID, "asked": f.request.CreatedAt,
-		"tasks": list(f.tasks), "direct": list(chats[true]), "groups": list(chats[false]), "erased": ErasedText,
+		"tasks": list(f.tasks).json(), "direct": list(chats[true]).json(), "groups": list(chats[false]).json(), "erased": ErasedText,
 	}
 }
 
@@ -79,5 +84,5 @@ func (r Reader) Uploads(f Footprint) ([]Upload, error) {
 	return rows[Upload](r, named(`SELECT chat_id, conversation_id, key FROM (
 		SELECT conversation_id, CAST(id AS TEXT) AS key FROM tasks WHERE id IN own_tasks AND input -> 'attachments' IS NOT NULL
 		UNION ALL SELECT conversation_id, code FROM pauses WHERE decided_by = @person AND answer -> 'attachments' IS NOT NULL
-		) JOIN conversations ON conversations.id = conversation_id`), f.names())
+		) AS uploads JOIN conversations ON conversations.id = conversation_id`), f.names())
 }

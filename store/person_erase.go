@@ -15,7 +15,7 @@ const echoing = `(SELECT c.id FROM conversations c JOIN chats ON chats.id = chat
 	OR EXISTS (SELECT 1 FROM entries JOIN shelves ON shelves.id = shelf_id WHERE author = @person AND holder = 'agent'))`
 
 // quoting names other people's messages in groups that quote one of the person's, or an answer to one.
-const quoting = `(SELECT t.id FROM tasks t JOIN conversations c ON c.id = t.conversation_id WHERE chat_id IN shared_chats AND (chat_id, input ->> '$.quote.id') IN (
+const quoting = `(SELECT t.id FROM tasks t JOIN conversations c ON c.id = t.conversation_id WHERE chat_id IN shared_chats AND (chat_id, input -> 'quote' ->> 'id') IN (
 	SELECT chat_id, input ->> 'id' FROM tasks JOIN conversations ON conversations.id = conversation_id WHERE tasks.id IN own_tasks
 	UNION ALL SELECT chat_id, message_id FROM outbounds WHERE task_id IN own_tasks AND message_id <> ''))`
 
@@ -28,7 +28,7 @@ const (
 var erasures = []string{
 	// What was made from the person's words for others. A group's recaps are written again from what is left.
 	`UPDATE conversations SET erasures = erasures + 1 WHERE id IN ` + echoing,
-	`UPDATE usages SET system_text = -1, recap_text = iif(recap_text = 0, 0, -1), recipe = iif(recipe -> 'unstored' IS NULL, recipe, NULL)
+	`UPDATE usages SET system_text = -1, recap_text = CASE WHEN recap_text = 0 THEN 0 ELSE -1 END, recipe = CASE WHEN recipe -> 'unstored' IS NULL THEN recipe END
 		WHERE task_id IN (SELECT id FROM tasks WHERE conversation_id IN ` + echoing + `)`,
 	`DELETE FROM recaps WHERE conversation_id IN own_conversations OR conversation_id IN shared_conversations`,
 	`UPDATE conversations SET recapped = 0, work_dir = '' WHERE id IN shared_conversations`,
@@ -41,11 +41,11 @@ var erasures = []string{
 	`DELETE FROM outbounds WHERE id < (SELECT max(id) FROM outbounds) AND amends IN (SELECT id FROM outbounds
 		WHERE task_id IN own_tasks OR pause_id IN ` + ownPauses + ` OR pause_id IN (SELECT id FROM pauses WHERE decided_by = @person))`,
 	`DELETE FROM outbounds WHERE task_id IN own_tasks OR pause_id IN ` + ownPauses + `
-		OR (chat_id IN shared_chats OR instr(text, @person)) AND ` + spentOutbound + `
+		OR (chat_id IN shared_chats OR instr(text, @person) > 0) AND ` + spentOutbound + `
 		OR chat_id IN own_chats AND id < (SELECT max(id) FROM outbounds WHERE created_at <= @asked AND chat_id = (SELECT chat_id FROM conversations WHERE id = @conversation))
 			AND pause_id NOT IN (SELECT id FROM pauses WHERE state = 'pending')`,
 	`DELETE FROM pauses WHERE task_id IN own_tasks OR conversation_id IN own_conversations`,
-	`UPDATE pauses SET decided_by = '', answer = iif(answer IS NULL, NULL, json_object('text', @erased)) WHERE decided_by = @person`,
+	`UPDATE pauses SET decided_by = '', answer = CASE WHEN answer IS NOT NULL THEN '{"text":"` + ErasedText + `"}' END WHERE decided_by = @person`,
 
 	`DELETE FROM board_entries WHERE conversation_id IN own_conversations OR task_id IN own_tasks OR stands_for IN own_tasks
 		OR (conversation_id, board) IN (SELECT conversation_id, board FROM board_entries WHERE stands_for IN own_tasks)`,
@@ -55,8 +55,8 @@ var erasures = []string{
 	`DELETE FROM refs WHERE task_id IN own_tasks OR conversation_id IN own_conversations`,
 	`DELETE FROM steps WHERE task_id IN ` + doomedTasks,
 	`DELETE FROM usages WHERE task_id IN ` + doomedTasks,
-	`DELETE FROM trace_texts WHERE hash NOT IN (SELECT value
-		FROM (SELECT DISTINCT system_text, tools_text, recap_text FROM usages), json_each(json_array(system_text, tools_text, recap_text)))`,
+	`DELETE FROM trace_texts WHERE hash NOT IN (SELECT CAST(value AS BIGINT)
+		FROM (SELECT DISTINCT system_text, tools_text, recap_text FROM usages) AS sent, json_each(CAST(json_array(system_text, tools_text, recap_text) AS TEXT)))`,
 	`UPDATE usage_totals SET erased = TRUE WHERE requester = @person`,
 	`DELETE FROM tasks WHERE conversation_id IN own_conversations`,
 	`UPDATE tasks SET kind = '` + string(taskErased) + `', requester = '', requester_name = '', input = '{}', failure = '', report = NULL, brief = NULL,
@@ -96,9 +96,10 @@ func (tx *Tx) eraseMentions(f Footprint) error {
 		Seq    int
 		Text   string
 		Quotes bool
-	}](tx.Reader, named(`SELECT task_id, seq, text, task_id IN (SELECT iif(joined_to = 0, id, joined_to) FROM tasks WHERE id IN `+quoting+`) AS quotes
-		FROM steps WHERE task_id IN (SELECT id FROM tasks WHERE conversation_id IN shared_conversations)
-		AND (role = 'user' AND (quotes OR instr(text, '(' || @person || ')]')) OR role <> 'assistant' AND instr(text, ', by ' || @person || '): '))`), f.names())
+	}](tx.Reader, named(`SELECT task_id, seq, text, quotes FROM (
+			SELECT task_id, seq, role, text, task_id IN (SELECT coalesce(nullif(joined_to, 0), id) FROM tasks WHERE id IN `+quoting+`) AS quotes
+			FROM steps WHERE task_id IN (SELECT id FROM tasks WHERE conversation_id IN shared_conversations)) AS shared
+		WHERE role = 'user' AND (quotes OR instr(text, '(' || @person || ')]') > 0) OR role <> 'assistant' AND instr(text, ', by ' || @person || '): ') > 0`), f.names())
 	person := string(f.request.Requester)
 	for _, m := range mentions {
 		lines := slices.DeleteFunc(strings.Split(m.Text, "\n"), func(line string) bool {
@@ -129,7 +130,12 @@ var ErrBeingRead = errors.New("the database's journal is still being read")
 // Scrub rewrites the database and empties its journal, so that nothing deleted is left in either.
 // secure_delete is not enough: a page from which rows have been moved keeps copies of them in its free part.
 // Writes wait meanwhile, for a time that grows with the database.
+//
+// PostgreSQL is only vacuumed, which frees the rows' space: what its log, replicas and backups keep is beyond reach anyway.
 func (s *Store) Scrub() error {
+	if s.Shared() {
+		return s.db.Exec("VACUUM (SKIP_LOCKED)").Error
+	}
 	w := s.writer
 	w.busy <- struct{}{}
 	defer func() { <-w.busy }()

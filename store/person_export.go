@@ -13,9 +13,9 @@ const chatName = `(SELECT channel || ':' || address FROM chats WHERE chats.id = 
 var exports = []struct{ name, query string }{
 	{"chats", `SELECT channel, address, agent, spoken, zone FROM chats WHERE id IN own_chats`},
 	{"messages", `SELECT t.id, t.conversation_id, ` + chatName + `, t.requester_name AS name, t.kind, t.parent_id, t.state, t.failure, t.created_at, t.ended_at,
-		iif(chat_id IN own_chats, input, json_remove(input, '$.quote')) AS input
+		CASE WHEN chat_id IN own_chats THEN input ELSE json_remove(input, '$.quote') END AS input
 		FROM tasks t JOIN conversations c ON c.id = t.conversation_id WHERE t.id IN own_tasks AND (chat_id IN own_chats OR parent_id = 0) ORDER BY t.id`},
-	{"steps", `SELECT task_id, seq, role, text, iif(chat_id IN own_chats, detail, NULL) AS detail, s.created_at
+	{"steps", `SELECT task_id, seq, role, text, CASE WHEN chat_id IN own_chats THEN detail END AS detail, s.created_at
 		FROM steps s JOIN tasks t ON t.id = task_id JOIN conversations c ON c.id = t.conversation_id
 		WHERE task_id IN own_tasks AND (chat_id IN own_chats OR parent_id = 0 AND role = 'assistant' AND text <> '') ORDER BY task_id, seq`},
 	{"recaps", `SELECT * FROM recaps WHERE conversation_id IN ` + directConversations},
@@ -24,7 +24,7 @@ var exports = []struct{ name, query string }{
 	{"manifests", `SELECT * FROM manifests WHERE id IN ` + ownManifests},
 	{"manifest_items", `SELECT * FROM manifest_items WHERE manifest_id IN ` + ownManifests},
 	{"boards", `SELECT * FROM board_entries WHERE task_id IN own_tasks OR conversation_id IN ` + directConversations},
-	{"pauses", `SELECT task_id, kind, state, prompt, options, iif(decided_by = @person OR conversation_id IN ` + directConversations + `, answer, NULL) AS answer, created_at, decided_at
+	{"pauses", `SELECT task_id, kind, state, prompt, options, CASE WHEN decided_by = @person OR conversation_id IN ` + directConversations + ` THEN answer END AS answer, created_at, decided_at
 		FROM pauses WHERE task_id IN own_tasks`},
 	{"decisions", `SELECT kind, state, json_remove(answer, '$.quote') AS answer, decided_at FROM pauses WHERE decided_by = @person AND requester <> @person`},
 	{"outbox", `SELECT ` + chatName + `, task_id, kind, text, file ->> 'name' AS file_name, state, created_at, sent_at FROM outbounds WHERE ` + ownOutbound + ` ORDER BY id`},

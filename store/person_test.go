@@ -31,7 +31,7 @@ var unexported = map[string]string{
 }
 
 func TestErasureAndExportAccountForEveryTable(t *testing.T) {
-	tables, err := rows[string](open(t, t.TempDir()).Reader, `SELECT name FROM sqlite_schema WHERE type = 'table'`)
+	tables, err := rows[string](openFile(t, t.TempDir()).Reader, `SELECT name FROM sqlite_schema WHERE type = 'table'`)
 	if err != nil || len(tables) < 20 {
 		t.Fatal(tables, err)
 	}
@@ -58,7 +58,7 @@ func TestErasureAndExportAccountForEveryTable(t *testing.T) {
 // Rows that are stored out of order move between pages, which leaves copies that secure_delete does not reach.
 func TestScrubLeavesNoCopyOfADeletedRow(t *testing.T) {
 	dir := t.TempDir()
-	s, random := open(t, dir), rand.New(rand.NewPCG(1, 2))
+	s, random := openFile(t, dir), rand.New(rand.NewPCG(1, 2))
 	write(t, s, func(tx *Tx) (err error) {
 		for i := 0; i < 6000 && err == nil; i++ {
 			err = tx.SetNotes("test", map[string]string{fmt.Sprint(random.Uint64()): []string{"zqmarkerqz", "kept"}[min(i%4, 1)] + strings.Repeat(".", random.IntN(300))})

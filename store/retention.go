@@ -30,7 +30,7 @@ const spentBackground = `position > 0 AND +conversation_id IN (SELECT id FROM co
 // An expiry is the rows of a table that have outlived their use.
 type expiry struct {
 	table     string
-	key       []string
+	key       []string // its columns, each with its type
 	condition string
 	before    any
 }
@@ -41,12 +41,12 @@ func (s *Store) Sweep(ctx context.Context) error {
 	now := Now()
 	old := now.Add(-detailLifetime)
 	for _, e := range []expiry{
-		{"inbound_keys", []string{"channel", "key"}, `created_at < ?`, now.Add(-keyLifetime)},
-		{"link_requests", []string{"code"}, `expires_at < ?`, now},
-		{"outbounds", []string{"id"}, `max(created_at, sent_at) < ? AND ` + spentOutbound, old},
-		{"usages", []string{"task_id", "n"}, `created_at < ?`, old},
-		{"tasks", []string{"id"}, `ended_at < ? AND ` + spentBackground, old},
-		{"trace_texts", []string{"hash"}, `used_on < ?`, old.Day()},
+		{"inbound_keys", []string{"channel TEXT", "key TEXT"}, `created_at < ?`, now.Add(-keyLifetime)},
+		{"link_requests", []string{"code TEXT"}, `expires_at < ?`, now},
+		{"outbounds", []string{"id BIGINT"}, `CASE WHEN sent_at > created_at THEN sent_at ELSE created_at END < ? AND ` + spentOutbound, old},
+		{"usages", []string{"task_id BIGINT", "n BIGINT"}, `created_at < ?`, old},
+		{"tasks", []string{"id BIGINT"}, `ended_at < ? AND ` + spentBackground, old},
+		{"trace_texts", []string{"hash BIGINT"}, `used_on < ?`, old.Day()},
 	} {
 		if err := s.expire(ctx, e); err != nil {
 			return fmt.Errorf("sweep %s: %w", e.table, err)
@@ -55,22 +55,33 @@ func (s *Store) Sweep(ctx context.Context) error {
 	if err := s.sweepRequests(ctx, now); err != nil {
 		return fmt.Errorf("sweep the API's requests: %w", err)
 	}
-	return s.Write((*Tx).unnameTotals)
+	return s.Write(func(tx *Tx) error {
+		if tx.Shared() {
+			if err := tx.exec(`DELETE FROM writers WHERE committed_at < ?`, old.Time()); err != nil {
+				return err
+			}
+		}
+		return tx.unnameTotals()
+	})
 }
 
 func (s *Store) expire(ctx context.Context, e expiry) error {
-	key := strings.Join(e.key, ", ")
+	columns, types := make([]string, len(e.key)), make([]string, len(e.key))
+	for i, column := range e.key {
+		columns[i], types[i], _ = strings.Cut(column, " ")
+	}
+	key := strings.Join(columns, ", ")
 	parts := func(array string) string {
 		all := make([]string, len(e.key))
 		for i := range all {
-			all[i] = fmt.Sprint(array, " ->> ", i)
+			all[i] = fmt.Sprintf("CAST(%s ->> %d AS %s)", array, i, types[i])
 		}
 		return strings.Join(all, ", ")
 	}
 	for last := ""; ctx.Err() == nil; {
 		w := conditions{e.condition, []any{e.before}}
-		where(&w, `(`+key+`) > (`+parts("?")+`)`, last)
-		keys, err := rows[string](s.Reader, `SELECT json_array(`+key+`) FROM `+e.table+` WHERE `+w.sql+` ORDER BY `+key+` LIMIT ?`, append(w.args, sweepBatch)...)
+		where(&w, `(`+key+`) > (`+parts("CAST(? AS TEXT)")+`)`, last)
+		keys, err := rows[string](s.Reader, `SELECT CAST(json_array(`+key+`) AS TEXT) FROM `+e.table+` WHERE `+w.sql+` ORDER BY `+key+` LIMIT ?`, append(w.args, sweepBatch)...)
 		if len(keys) == 0 {
 			return err
 		}
@@ -88,5 +99,5 @@ func (s *Store) expire(ctx context.Context, e expiry) error {
 
 // unnameTotals takes erased people and their direct chats out of the totals of past days. Today's must stay, for the caps.
 func (tx *Tx) unnameTotals() error {
-	return tx.rekeyTotals(`'', coalesce((SELECT id FROM chats WHERE id = chat_id AND NOT direct), 0)`, `erased AND requester <> '' AND day < ?`, nil, tx.Now.Day())
+	return tx.rekeyTotals(`CAST('' AS TEXT), coalesce((SELECT id FROM chats WHERE id = chat_id AND NOT direct), 0)`, `erased AND requester <> '' AND day < ?`, nil, tx.Now.Day())
 }

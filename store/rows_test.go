@@ -80,7 +80,7 @@ func TestNoTwoChatsShareAFolder(t *testing.T) {
 
 // TestQueriesUseIndexes keeps the time of a turn, and of a start, apart from the size of the history.
 func TestQueriesUseIndexes(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := openFile(t, t.TempDir())
 	type statement struct {
 		sql  string
 		vars []any

@@ -112,7 +112,11 @@ func (tx *Tx) appendPostings(shelf shelfID, block int, lists map[string][]byte) 
 		spelled[term] = hex.EncodeToString(list)
 	}
 	encoded, _ := json.Marshal(spelled) // strings
-	return tx.exec(`INSERT INTO postings (shelf_id, term, block, list) SELECT ?, key, ?, unhex(value) FROM json_each(?) WHERE TRUE
+	decoded := `unhex(value) FROM json_each(?)`
+	if tx.Shared() {
+		decoded = `decode(value, 'hex') FROM json_each_text(?)`
+	}
+	return tx.exec(`INSERT INTO postings (shelf_id, term, block, list) SELECT ?, key, ?, `+decoded+` WHERE TRUE
 		ON CONFLICT (shelf_id, term, block) DO UPDATE SET list = CAST(postings.list || excluded.list AS BLOB)`, shelf, block, string(encoded))
 }
 

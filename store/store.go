@@ -1,8 +1,8 @@
-// Package store keeps everything that must outlive the process, in SQLite. It
-// is the only package that knows gorm or SQL.
+// Package store keeps everything that must outlive the process, in SQLite or
+// PostgreSQL. It is the only package that knows gorm or SQL.
 //
-// A write that has returned is on disk (WAL, synchronous=FULL). Writes run one
-// after another, and those that arrive together share a commit. Reads run beside
+// A write that has returned is on disk. Writes run one after another, on
+// all nodes together, and those that arrive together share a commit. Reads run beside
 // them and see every write that has returned. Calls are short and are never
 // abandoned half way, so they take no context.
 package store
@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5/pgxpool"
 	dialect "gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
@@ -43,7 +44,8 @@ var ErrInUse = errors.New("another Clawgate is already using the data directory"
 type Store struct {
 	Reader
 	writer  *writer
-	closers []func() error // in the order of opening
+	pool    func() *pgxpool.Pool // nil on SQLite
+	closers []func() error       // in the order of opening
 }
 
 // Open creates or upgrades the database in dir, and keeps other writers out until Close.
@@ -83,7 +85,7 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.writer = newWriter(db, log)
+	s.writer = newWriter(db, sqliteSession{db}, log)
 	// After a clean stop the main file holds everything, for whoever copies just that.
 	s.closers = append(s.closers, func() error { return db.Exec("PRAGMA wal_checkpoint(TRUNCATE)").Error })
 	_, err = s.openReaders(path)
@@ -190,10 +192,15 @@ func (s *Store) connect(path string, connections int, pragmas ...string) (*sql.D
 }
 
 func wrap(conn gorm.ConnPool) (*gorm.DB, error) {
-	return gorm.Open(dialect.New(dialect.Config{Conn: conn}), &gorm.Config{
-		PrepareStmt:            true,
+	config := gormConfig()
+	config.PrepareStmt = true
+	return gorm.Open(dialect.New(dialect.Config{Conn: conn}), config)
+}
+
+func gormConfig() *gorm.Config {
+	return &gorm.Config{
 		SkipDefaultTransaction: true,
 		DisableAutomaticPing:   true,
 		Logger:                 logger.Discard, // errors are returned, and statements hold people's messages
-	})
+	}
 }

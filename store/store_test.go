@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,18 +10,6 @@ import (
 	"sync"
 	"testing"
 )
-
-var quiet = slog.New(slog.DiscardHandler)
-
-func open(t testing.TB, dir string) *Store {
-	t.Helper()
-	s, err := Open(dir, quiet)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { s.Close() })
-	return s
-}
 
 func write(t testing.TB, s *Store, change func(*Tx) error) {
 	t.Helper()
@@ -40,7 +27,7 @@ func addChat(address string) func(*Tx) error {
 
 func TestWritesAreSyncedAndOutliveTheStore(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a folder? #1 100% 数据")
-	s := open(t, dir)
+	s := openFile(t, dir)
 	write(t, s, func(tx *Tx) error {
 		settings, err := rows[string](tx.Reader, `SELECT journal_mode || synchronous FROM pragma_journal_mode, pragma_synchronous`)
 		if err != nil || settings[0] != "wal2" { // 2 is FULL
@@ -58,7 +45,7 @@ func TestWritesAreSyncedAndOutliveTheStore(t *testing.T) {
 	}
 	s.Close()
 	main, _ := os.ReadFile(filepath.Join(dir, FileName))
-	if chat, err := open(t, holding(t, string(main))).FindChat("test", "1"); chat == nil {
+	if chat, err := openFile(t, holding(t, string(main))).FindChat("test", "1"); chat == nil {
 		t.Errorf("the chat is not in a copy of the main file: %v", err)
 	}
 }
@@ -80,7 +67,7 @@ func TestDatabaseThatWasNeverSetUpHoldsNothing(t *testing.T) {
 
 func TestSecondWriterIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	first := open(t, dir)
+	first := openFile(t, dir)
 	if _, err := Open(dir, quiet); !errors.Is(err, ErrInUse) || !strings.Contains(err.Error(), dir) {
 		t.Fatalf("got %v", err)
 	}
@@ -89,7 +76,7 @@ func TestSecondWriterIsRefused(t *testing.T) {
 
 func TestNewerDatabaseIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	s := open(t, dir)
+	s := openFile(t, dir)
 	write(t, s, func(tx *Tx) error {
 		return tx.exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`)
 	})
@@ -169,7 +156,7 @@ func TestWritersShareACommitButNotAFailure(t *testing.T) {
 }
 
 func TestFullDatabaseFailsTheWholeCommitAndRecovers(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := openFile(t, t.TempDir())
 	limit := func(pages int) {
 		write(t, s, func(tx *Tx) error { return tx.exec(fmt.Sprint("PRAGMA max_page_count = ", pages)) })
 	}

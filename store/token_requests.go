@@ -48,9 +48,7 @@ type TokenCounts struct{ Input, Output, Cached int }
 
 // TokenCountsOf adds up the calls that a turn and its children have made since some time.
 func (r Reader) TokenCountsOf(turn TaskID, since Instant) (counts TokenCounts, _ error) {
-	err := r.db.Raw(`WITH RECURSIVE family (id) AS (SELECT ?
-			UNION ALL SELECT tasks.id FROM family CROSS JOIN tasks WHERE parent_id = family.id AND position < 0
-			UNION ALL SELECT tasks.id FROM family CROSS JOIN tasks WHERE parent_id = family.id AND parent_id <> 0 AND NOT collected AND position = 0)
+	err := r.db.Raw(`WITH RECURSIVE family (id) AS (SELECT CAST(? AS BIGINT) UNION ALL SELECT child.id `+children+`)
 		SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0), coalesce(sum(cached_tokens), 0)
 		FROM family CROSS JOIN usages WHERE task_id = family.id AND created_at >= ?`, turn, since).Row().Scan(&counts.Input, &counts.Output, &counts.Cached)
 	return counts, err
@@ -68,21 +66,25 @@ const spentRequests = `SELECT c.id FROM chats CROSS JOIN conversations c INDEXED
 // sweepRequests removes old receipts, and the old conversations of nameless callers. Their usage stays in the totals.
 func (s *Store) sweepRequests(ctx context.Context, now Instant) error {
 	old := now.Add(-requestLifetime)
-	if err := s.expire(ctx, expiry{"receipts", []string{"key"}, `created_at < ?`, old}); err != nil {
+	if err := s.expire(ctx, expiry{"receipts", []string{"key TEXT"}, `created_at < ?`, old}); err != nil {
 		return err
 	}
 	spent, err := rows[ConversationID](s.Reader, spentRequests, old)
 	for batch := range slices.Chunk(spent, sweepBatch) {
 		if err == nil && ctx.Err() == nil {
-			err = s.writer.writeUnchecked(func(tx *Tx) error { return tx.deleteRequests(list(batch)) })
+			err = s.writeUnchecked(func(tx *Tx) error { return tx.deleteRequests(list(batch)) })
 		}
 	}
 	return err
 }
 
 // writeUnchecked makes a write by itself, without checking foreign keys. To check
-// them, SQLite would read every task once for each conversation that is deleted.
-func (w *writer) writeUnchecked(change func(*Tx) error) error {
+// them, SQLite would read every task once for each conversation that is deleted. PostgreSQL has indexes for that.
+func (s *Store) writeUnchecked(change func(*Tx) error) error {
+	if s.Shared() {
+		return s.Write(change)
+	}
+	w := s.writer
 	w.busy <- struct{}{}
 	defer func() { <-w.busy }()
 	if err := w.db.Exec("PRAGMA foreign_keys = OFF").Error; err != nil {
@@ -98,7 +100,7 @@ var (
 	requestRows = []string{
 		`manifest_items WHERE manifest_id IN (SELECT id FROM manifests WHERE conversation_id ` + among + `)`,
 		`manifests WHERE conversation_id ` + among, `board_entries WHERE conversation_id ` + among,
-		`citations WHERE conversation_id ` + among, `refs WHERE conversation_id ` + among, `conversations WHERE id ` + among,
+		`citations WHERE conversation_id ` + among, `refs WHERE conversation_id ` + among,
 	}
 	requestTaskRows = []string{
 		`outbounds WHERE thread <> '' AND task_id ` + among, `usages WHERE task_id ` + among, `steps WHERE task_id ` + among, `tasks WHERE id ` + among,
@@ -106,17 +108,18 @@ var (
 )
 
 // deleteRequests removes conversations that have had one turn.
-func (tx *Tx) deleteRequests(conversations string) error {
+func (tx *Tx) deleteRequests(conversations listOf[ConversationID]) error {
 	tasks, err := rows[TaskID](tx.Reader, `WITH RECURSIVE family (id) AS (SELECT id FROM tasks WHERE position > 0 AND conversation_id `+among+`
-		UNION ALL SELECT tasks.id FROM family CROSS JOIN tasks WHERE parent_id = family.id AND position < 0) SELECT id FROM family`, conversations)
-	deleteAll := func(tables []string, ids string) {
+		UNION ALL SELECT child.id `+children+`) SELECT id FROM family`, conversations)
+	deleteAll := func(tables []string, ids any) {
 		for _, table := range tables {
 			if err == nil {
 				err = tx.exec(`DELETE FROM `+table, ids)
 			}
 		}
 	}
-	deleteAll(requestTaskRows, list(tasks))
 	deleteAll(requestRows, conversations)
+	deleteAll(requestTaskRows, list(tasks))
+	deleteAll([]string{`conversations WHERE id ` + among}, conversations)
 	return err
 }

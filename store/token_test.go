@@ -66,7 +66,7 @@ func TestSweepRemovesOnlyOldRequestsOfNamelessCallers(t *testing.T) {
 
 func TestSweepOfRequestsAccountsForEveryTableThatRefersToOne(t *testing.T) {
 	never := []string{"pauses", "recaps"} // a nameless caller has neither
-	tables, err := rows[string](open(t, t.TempDir()).Reader, `SELECT DISTINCT s.name FROM sqlite_schema s, pragma_foreign_key_list(s.name) k
+	tables, err := rows[string](openFile(t, t.TempDir()).Reader, `SELECT DISTINCT s.name FROM sqlite_schema s, pragma_foreign_key_list(s.name) k
 		WHERE k."table" IN ('conversations', 'tasks', 'manifests')`)
 	if len(tables) == 0 {
 		t.Fatal(err)

@@ -1,6 +1,9 @@
 package store
 
-import "strings"
+import (
+	"math"
+	"strings"
+)
 
 // A TraceFilter chooses tasks. A field that is zero leaves none out.
 type TraceFilter struct {
@@ -26,12 +29,11 @@ type TraceSummary struct {
 	Calls, InputTokens, OutputTokens int
 }
 
-// family names the task t and all below it. Open children and those that have ended are in different indexes.
-const family = `(WITH RECURSIVE family (id) AS (VALUES (t.id)
-	UNION ALL SELECT child.id FROM family JOIN tasks child ON child.position < 0 AND child.parent_id = family.id
-	UNION ALL SELECT child.id FROM family JOIN tasks child INDEXED BY tasks_children
-		ON child.parent_id <> 0 AND NOT child.collected AND child.parent_id = family.id AND child.position = 0
-	) SELECT id FROM family)`
+// children are those of the tasks in family.
+const children = `FROM family CROSS JOIN tasks child WHERE child.parent_id <> 0 AND child.parent_id = family.id`
+
+// family names the task t and all below it.
+const family = `(WITH RECURSIVE family (id) AS (SELECT t.id UNION ALL SELECT child.id ` + children + `) SELECT id FROM family)`
 
 const agentOfTask = `coalesce(t.brief ->> 'agent', nullif(c.agent, ''), '` + DefaultAgent + `')`
 
@@ -50,11 +52,11 @@ func (r Reader) Traces(f TraceFilter, most int) ([]TraceSummary, error) {
 	where(&w, agentOfTask+` = ?`, f.Agent)
 	if f.Keyword != "" {
 		pattern := "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(f.Keyword) + "%"
-		const inStep = `(text LIKE ? ESCAPE '\' OR detail <> '{}' AND EXISTS (SELECT 1 FROM json_each(detail, '$.calls')
+		const inStep = `(text LIKE ? ESCAPE '\' OR detail <> '{}' AND EXISTS (SELECT 1 FROM json_each(detail -> 'calls')
 			WHERE value ->> 'name' LIKE ? ESCAPE '\' OR value ->> 'arguments' LIKE ? ESCAPE '\'))`
 		// Few tasks have children, and walking a family costs far more than looking for one.
 		where(&w, `(t.input ->> 'text' LIKE ? ESCAPE '\' OR t.failure LIKE ? ESCAPE '\' OR EXISTS (SELECT 1 FROM steps WHERE task_id = t.id AND `+inStep+`)
-			OR (t.position = 0 OR EXISTS (SELECT 1 FROM tasks WHERE position < 0 AND parent_id = t.id))
+			OR EXISTS (SELECT 1 FROM tasks WHERE parent_id <> 0 AND parent_id = t.id)
 				AND EXISTS (SELECT 1 FROM steps WHERE task_id IN `+family+` AND `+inStep+`))`, pattern)
 	}
 	return r.summaries(w, most)
@@ -71,15 +73,31 @@ func (r Reader) TraceOf(id TaskID) (*TraceSummary, error) {
 
 // ChildTraces returns the summaries of a task's children, newest first.
 func (r Reader) ChildTraces(parent TaskID) ([]TraceSummary, error) {
-	return r.summaries(conditions{` AND t.parent_id = ? AND t.id IN ` + strings.Replace(family, "t.id", "?", 1), []any{parent, parent}}, -1)
+	return r.summaries(conditions{` AND t.parent_id <> 0 AND t.parent_id = ?`, []any{parent}}, math.MaxInt)
 }
 
 func (r Reader) summaries(w conditions, most int) ([]TraceSummary, error) {
-	return rows[TraceSummary](r, `SELECT t.*, count(u.n) AS calls, sum(u.input_tokens) AS input_tokens, sum(u.output_tokens) AS output_tokens
-		FROM (SELECT t.*, `+agentOfTask+` AS agent, chats.channel || ':' || chats.address AS chat
-			FROM tasks t CROSS JOIN conversations c CROSS JOIN chats
-			WHERE c.id = t.conversation_id AND chats.id = c.chat_id`+w.sql+` ORDER BY t.id DESC LIMIT ?) t
-		LEFT JOIN usages u ON u.task_id IN `+family+` GROUP BY t.id ORDER BY t.id DESC`, append(w.args, most)...)
+	found, err := rows[TraceSummary](r, `SELECT t.*, `+agentOfTask+` AS agent, chats.channel || ':' || chats.address AS chat
+		FROM tasks t CROSS JOIN conversations c CROSS JOIN chats
+		WHERE c.id = t.conversation_id AND chats.id = c.chat_id`+w.sql+` ORDER BY t.id DESC LIMIT ?`, append(w.args, most)...)
+	if len(found) == 0 {
+		return nil, err
+	}
+	ids, byID := make([]TaskID, len(found)), make(map[TaskID]*TraceSummary, len(found))
+	for i, summary := range found {
+		ids[i], byID[summary.Task.ID] = summary.Task.ID, &found[i]
+	}
+	sums, err := rows[struct {
+		Root                             TaskID
+		Calls, InputTokens, OutputTokens int
+	}](r, `WITH RECURSIVE family (root, id) AS (SELECT id, id FROM tasks WHERE id `+among+` UNION ALL SELECT root, child.id `+children+`)
+		SELECT root, count(*) AS calls, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens
+		FROM family CROSS JOIN usages WHERE task_id = family.id GROUP BY root`, list(ids))
+	for _, sum := range sums {
+		summary := byID[sum.Root]
+		summary.Calls, summary.InputTokens, summary.OutputTokens = sum.Calls, sum.InputTokens, sum.OutputTokens
+	}
+	return found, err
 }
 
 // PausesOf returns a task's questions and approvals, oldest first.

@@ -80,10 +80,11 @@ func (tx *Tx) addCall(by Spender, u Usage) error {
 			return err
 		}
 		recipe, system, tools, recap = new(string(encoded)), hashOf(r.System), hashOf(r.Tools), hashOf(r.Recap)
-		// A text that has already been sent today dirties no page.
+		// A text that has already been sent today dirties no page. PostgreSQL would lock its row, and refuses to meet one twice.
 		day := tx.Now.Day()
-		err = tx.exec(`INSERT INTO trace_texts VALUES (?, ?, ?), (?, ?, ?), (?, ?, ?)
-			ON CONFLICT DO UPDATE SET used_on = excluded.used_on WHERE used_on < excluded.used_on`,
+		err = tx.exec(`INSERT INTO trace_texts /* postgres: SELECT DISTINCT ON (1) * FROM ( */ VALUES (CAST(? AS BIGINT), ?, ?), (?, ?, ?), (?, ?, ?)
+			/* postgres: ) AS sent WHERE NOT EXISTS (SELECT 1 FROM trace_texts WHERE hash = column1 AND used_on >= column2) */
+			ON CONFLICT (hash) DO UPDATE SET used_on = excluded.used_on WHERE trace_texts.used_on < excluded.used_on`,
 			system, day, r.System, tools, day, r.Tools, recap, day, r.Recap)
 		if err != nil {
 			return err

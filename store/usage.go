@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // A Usage accounts for one call to a model, whether or not it succeeded.
 type Usage struct {
@@ -41,25 +44,47 @@ type Spender struct {
 func (tx *Tx) AddUsage(by Spender, calls []Usage) error {
 	for _, u := range calls {
 		for _, record := range []func(Spender, Usage) error{tx.addToTotals, tx.addCall} {
-			if err := record(by, u); unavailable(err) {
+			if err := tx.try(func() error { return record(by, u) }); unavailable(err) {
 				return err
 			} else if err != nil {
-				tx.meter.log.Warn("a model call is not fully recorded", "task", by.Task.ID, "error", err)
+				tx.writer.log.Warn("a model call is not fully recorded", "task", by.Task.ID, "error", err)
 			}
 		}
 	}
 	return nil
 }
 
-func (tx *Tx) addToTotals(by Spender, u Usage) error {
-	day, requester := tx.Now.Day(), by.Task.Requester
-	tx.OnCommit(func() { tx.meter.add(day, spending{requester, by.Chat, by.Member, u.InputTokens + u.OutputTokens}) })
-	return tx.exec(`INSERT INTO usage_totals VALUES (?, ?, ?, ?, ?, ?, ?, FALSE, 1, ?, ?, ?, ?, ?) `+addUp,
-		day, requester, by.Chat, u.Agent, u.Model, u.Purpose, by.Member, u.Status == "error", u.Estimated, u.InputTokens, u.OutputTokens, u.CachedTokens)
+// try lets the transaction go on if change fails. PostgreSQL needs a savepoint for that, which ends with the job's own.
+func (tx *Tx) try(change func() error) error {
+	if !tx.Shared() {
+		return change()
+	}
+	if err := tx.exec(`SAVEPOINT try`); err != nil {
+		return err
+	}
+	err := change()
+	if err != nil {
+		return errors.Join(err, tx.exec(`ROLLBACK TO try`))
+	}
+	return nil
 }
 
-const addUp = `ON CONFLICT DO UPDATE SET calls = calls + excluded.calls, failed = failed + excluded.failed, estimated = estimated + excluded.estimated,
-	input_tokens = input_tokens + excluded.input_tokens, output_tokens = output_tokens + excluded.output_tokens, cached_tokens = cached_tokens + excluded.cached_tokens`
+func (tx *Tx) addToTotals(by Spender, u Usage) error {
+	day, requester := tx.Now.Day(), by.Task.Requester
+	tx.spend(day, spending{requester, by.Chat, by.Member, u.InputTokens + u.OutputTokens})
+	oneIf := func(condition bool) int {
+		if condition {
+			return 1
+		}
+		return 0
+	}
+	return tx.exec(`INSERT INTO usage_totals AS t VALUES (?, ?, ?, ?, ?, ?, ?, FALSE, 1, ?, ?, ?, ?, ?) `+addUp,
+		day, requester, by.Chat, u.Agent, u.Model, u.Purpose, by.Member, oneIf(u.Status == "error"), oneIf(u.Estimated), u.InputTokens, u.OutputTokens, u.CachedTokens)
+}
+
+const addUp = `ON CONFLICT (day, model, requester, chat_id, agent, purpose, member) DO UPDATE SET
+	calls = t.calls + excluded.calls, failed = t.failed + excluded.failed, estimated = t.estimated + excluded.estimated, input_tokens = t.input_tokens + excluded.input_tokens,
+	output_tokens = t.output_tokens + excluded.output_tokens, cached_tokens = t.cached_tokens + excluded.cached_tokens`
 
 // Usage returns the calls that were made for a conversation, oldest first. It reads all calls that are kept.
 func (r Reader) Usage(id ConversationID) ([]Usage, error) {

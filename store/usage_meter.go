@@ -1,17 +1,12 @@
 package store
 
-import (
-	"log/slog"
-	"sync"
-)
+import "sync"
 
 // Spent is how many tokens have been used today, by each that a cap can apply to.
 type Spent struct{ Person, Chat, Members, All int }
 
-// A meter mirrors one day's totals in memory, so that checking a cap takes no query.
+// A meter mirrors one day's totals in memory, so that checking a cap takes no query. Only SQLite, with its one process, can have one.
 type meter struct {
-	log *slog.Logger
-
 	mu           sync.Mutex
 	day          Day
 	people       map[PersonID]int
@@ -26,8 +21,28 @@ type spending struct {
 	Tokens    int
 }
 
-// SpentToday makes a query only when it is first called on a day. It must not be called inside a transaction.
-func (s *Store) SpentToday(person PersonID, chat ChatID) (Spent, error) {
+// The counters of a day's tokens on PostgreSQL have these names, before the day.
+const allTokens, membersTokens = "tokens ", "members' tokens "
+
+func (tx *Tx) spend(day Day, s spending) {
+	if !tx.Shared() {
+		tx.OnCommit(func() { tx.writer.meter.add(day, s) })
+		return
+	}
+	if tx.count(allTokens+string(day), s.Tokens); s.Member {
+		tx.count(membersTokens+string(day), s.Tokens)
+	}
+}
+
+// SpentToday makes a query on SQLite only when it is first called on a day. It must not be called inside a transaction.
+func (s *Store) SpentToday(person PersonID, chat ChatID) (spent Spent, _ error) {
+	if s.Shared() {
+		const total, counter = `(SELECT coalesce(sum(input_tokens + output_tokens), 0) FROM usage_totals WHERE day = ? AND `, `coalesce((SELECT value FROM counters WHERE name = ?), 0)`
+		day := string(Now().Day())
+		err := s.db.Raw(`SELECT `+total+`requester = ?), `+total+`chat_id = ?), `+counter+`, `+counter,
+			day, person, day, chat, membersTokens+day, allTokens+day).Row().Scan(&spent.Person, &spent.Chat, &spent.Members, &spent.All)
+		return spent, err
+	}
 	m := &s.writer.meter
 	for {
 		if spent, current := m.read(Now().Day(), person, chat); current {

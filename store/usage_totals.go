@@ -113,14 +113,15 @@ func where[T comparable](c *conditions, condition string, value T) {
 
 // moveUsage gives one chat's totals to another.
 func (tx *Tx) moveUsage(into, from ChatID) error {
-	tx.OnCommit(func() { tx.meter.begin("", nil) })
-	return tx.rekeyTotals(`requester, ?`, `chat_id = ?`, []any{into}, from)
+	tx.OnCommit(func() { tx.writer.meter.begin("", nil) })
+	return tx.rekeyTotals(`requester, CAST(? AS BIGINT)`, `chat_id = ?`, []any{into}, from)
 }
 
 // rekeyTotals adds the totals that meet a condition to those of another requester and chat, and removes them.
 func (tx *Tx) rekeyTotals(requesterAndChat, condition string, keyArgs []any, args ...any) error {
-	err := tx.exec(`INSERT INTO usage_totals SELECT day, `+requesterAndChat+`, agent, model, purpose, member, erased,
-		calls, failed, estimated, input_tokens, output_tokens, cached_tokens FROM usage_totals WHERE `+condition+` `+addUp, append(keyArgs, args...)...)
+	err := tx.exec(`INSERT INTO usage_totals AS t SELECT day, `+requesterAndChat+`, agent, model, purpose, member, count(*) FILTER (WHERE erased) > 0,
+		sum(calls), sum(failed), sum(estimated), sum(input_tokens), sum(output_tokens), sum(cached_tokens)
+		FROM usage_totals WHERE `+condition+` GROUP BY 1, 2, 3, 4, 5, 6, 7 `+addUp, append(keyArgs, args...)...)
 	if err != nil {
 		return err
 	}

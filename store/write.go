@@ -8,13 +8,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/jackc/pgx/v5"
 	"gorm.io/gorm"
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 )
 
-// ErrUnavailable marks a write that failed through no fault of its own, as on a
-// full disk. Nothing of it was stored, and it can be tried again.
+// ErrUnavailable marks a call that failed through no fault of its own, as on a full
+// disk or while PostgreSQL is out of reach. Nothing of it was stored, and it can be tried again.
 var ErrUnavailable = errors.New("the database cannot be written; check that its disk has free space")
 
 // A Tx is one caller's share of a transaction: all of it is stored, or none.
@@ -24,12 +25,13 @@ type Tx struct {
 	Now Instant
 
 	committed, rolledBack []func()
-	standing              *atomic.Uint64 // the writer's
-	meter                 *meter
+	// closing goes to PostgreSQL together with the commit, so it must hold nothing that can fail by itself.
+	closing pgx.Batch
+	writer  *writer
 }
 
 // OnCommit runs f once the transaction is on disk. Hooks run in the order of
-// their writes and before any later write, so f must neither block nor write.
+// their writes and before any later write of this node, so f must neither block nor write.
 func (tx *Tx) OnCommit(f func()) { tx.committed = append(tx.committed, f) }
 
 // OnRollback runs f if the transaction is not stored, under the same rules.
@@ -59,10 +61,11 @@ func (s *Store) Problem() error {
 // connection free commits everything that is queued, so a lone write pays for no
 // hand-over and a crowd pays for one sync.
 type writer struct {
-	db   *gorm.DB
-	log  *slog.Logger
-	busy chan struct{} // holds a token while someone commits
-	// standing is [Store.StandingVersion].
+	db      *gorm.DB
+	session session
+	log     *slog.Logger
+	busy    chan struct{} // holds a token while someone commits
+	// On SQLite, standing is [Store.StandingVersion], and meter has [Store.SpentToday].
 	standing atomic.Uint64
 	meter    meter
 
@@ -71,6 +74,20 @@ type writer struct {
 	problem error
 }
 
+// A session begins and ends the transactions of the writer's connection.
+type session interface {
+	begin() error
+	// commit stores the jobs that have not failed. An error means that it has stored nothing, unless it is [ErrInDoubt].
+	commit(batch []*job) error
+	rollback()
+}
+
+type sqliteSession struct{ db *gorm.DB }
+
+func (s sqliteSession) begin() error        { return s.db.Exec("BEGIN IMMEDIATE").Error }
+func (s sqliteSession) commit([]*job) error { return s.db.Exec("COMMIT").Error }
+func (s sqliteSession) rollback()           { s.db.Exec("ROLLBACK") } // after some errors SQLite has rolled back already
+
 type job struct {
 	change func(*Tx) error
 	tx     Tx
@@ -78,8 +95,8 @@ type job struct {
 	done   chan struct{}
 }
 
-func newWriter(db *gorm.DB, log *slog.Logger) *writer {
-	return &writer{db: db, log: log, busy: make(chan struct{}, 1), meter: meter{log: log}}
+func newWriter(db *gorm.DB, session session, log *slog.Logger) *writer {
+	return &writer{db: db, session: session, log: log, busy: make(chan struct{}, 1)}
 }
 
 func (w *writer) write(change func(*Tx) error) error {
@@ -91,11 +108,7 @@ func (w *writer) write(change func(*Tx) error) error {
 	select {
 	case <-own.done:
 	case w.busy <- struct{}{}:
-		w.mu.Lock()
-		batch := w.queue
-		w.queue = nil
-		w.mu.Unlock()
-		if len(batch) > 0 { // or else an earlier caller took it
+		if batch := w.takeQueue(); len(batch) > 0 { // or else an earlier caller took it
 			w.settle(batch, w.commit(batch))
 		}
 		<-w.busy
@@ -103,15 +116,26 @@ func (w *writer) write(change func(*Tx) error) error {
 	return own.err
 }
 
+func (w *writer) takeQueue() []*job {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	batch := w.queue
+	w.queue = nil
+	return batch
+}
+
+// refuseQueued fails the writes that wait behind one which an outage holds up.
+func (w *writer) refuseQueued(outage error) { w.settle(w.takeQueue(), outage) }
+
 // commit runs the batch. An error means that none of it is stored.
 func (w *writer) commit(batch []*job) (err error) {
 	exec := func(statement string) error { return w.db.Exec(statement).Error }
 	defer func() {
 		if err != nil {
-			_ = exec("ROLLBACK") // after some errors SQLite has rolled back already
+			w.session.rollback()
 		}
 	}()
-	if err := exec("BEGIN IMMEDIATE"); err != nil {
+	if err := w.session.begin(); err != nil {
 		return err
 	}
 	for _, j := range batch {
@@ -124,19 +148,19 @@ func (w *writer) commit(batch []*job) (err error) {
 		if err := exec("SAVEPOINT job"); err != nil {
 			return err
 		}
-		if j.run(w); j.err != nil {
-			if unavailable(j.err) {
-				return j.err
-			}
-			if err := exec("ROLLBACK TO job"); err != nil {
+		if j.run(w); j.err == nil {
+			j.err = exec("RELEASE job") // PostgreSQL refuses if the job has kept an error to itself
+		}
+		if unavailable(j.err) {
+			return j.err
+		}
+		if j.err != nil {
+			if err := exec("ROLLBACK TO job; RELEASE job"); err != nil {
 				return err
 			}
 		}
-		if err := exec("RELEASE job"); err != nil {
-			return err
-		}
 	}
-	return exec("COMMIT")
+	return w.session.commit(batch)
 }
 
 // run keeps a panic from taking other callers' writes, or the connection, with it.
@@ -146,14 +170,16 @@ func (j *job) run(w *writer) {
 			j.err = fmt.Errorf("panic in a transaction: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	j.tx = Tx{Reader: Reader{w.db}, Now: Now(), standing: &w.standing, meter: &w.meter}
+	j.tx = Tx{Reader: Reader{w.db}, Now: Now(), writer: w}
 	j.err = j.change(&j.tx)
 }
 
 // settle runs the hooks of a batch and releases its callers.
 func (w *writer) settle(batch []*job, err error) {
 	if unavailable(err) {
-		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		if !errors.Is(err, ErrUnavailable) {
+			err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		}
 		w.report(err)
 	} else if err == nil {
 		w.report(nil)
@@ -163,7 +189,9 @@ func (w *writer) settle(batch []*job, err error) {
 			j.err = err
 		}
 		hooks := j.tx.committed
-		if j.err != nil {
+		if errors.Is(err, ErrInDoubt) {
+			hooks = nil
+		} else if j.err != nil {
 			hooks = j.tx.rolledBack
 		}
 		for _, hook := range hooks {
@@ -190,7 +218,7 @@ func (w *writer) report(problem error) {
 func unavailable(err error) bool {
 	cause, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
-		return false
+		return errors.Is(err, ErrUnavailable)
 	}
 	switch cause.Code() & 0xff { // the primary code
 	case codes.SQLITE_FULL, codes.SQLITE_IOERR, codes.SQLITE_BUSY, codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN, codes.SQLITE_NOMEM:

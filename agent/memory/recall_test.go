@@ -9,14 +9,14 @@ import (
 	"testing"
 
 	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/internal/storetest"
+	"github.com/clawgate/clawgate/internal/storetest"
 	"github.com/clawgate/clawgate/store"
 )
 
 func newMemory(t testing.TB, models map[string]llm.Config) *Memory {
 	log := slog.New(slog.DiscardHandler)
-	s, err := store.Open(t.TempDir(), log)
-	check(t, err)
-	t.Cleanup(func() { s.Close() })
+	s := storetest.Open(t, t.TempDir(), log)
 	return New(s, Config{Models: models, Agents: func(name string) (store.Agent, bool) { return store.Agent{Name: name}, true }}, log)
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/storetest"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -41,11 +42,7 @@ func TestDescriptionListsExactlyTheRoutes(t *testing.T) {
 
 func TestEachTokenHasItsOwnRateAndOpenRequests(t *testing.T) {
 	log := slog.New(slog.DiscardHandler)
-	s, err := store.Open(t.TempDir(), log)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer s.Close()
+	s := storetest.Open(t, t.TempDir(), log)
 	b := bus.New(s, bus.Config{}, log)
 	busy, err := b.CreateToken("busy", false)
 	other, otherErr := b.CreateToken("other", false)
@@ -53,6 +50,7 @@ func TestEachTokenHasItsOwnRateAndOpenRequests(t *testing.T) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
+		defer s.Close()
 		a := New(Config{Voice: func() *voice.Client { return nil }, Bus: b, Store: s, Log: log})
 		expect := func(token string, status int) {
 			t.Helper()

@@ -25,6 +25,7 @@ import (
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 	"github.com/clawgate/clawgate/internal/gateway"
 	"github.com/clawgate/clawgate/internal/self"
+	"github.com/clawgate/clawgate/internal/storetest"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -104,10 +105,7 @@ func story(t *testing.T, test func(*world), setups ...func(*world)) {
 	if err := os.WriteFile(filepath.Join(dir, store.FileName), emptyDatabase(), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	// gorm leaves a goroutine behind, which a bubble does not allow.
-	if w.store, err = store.Open(dir, w.logger()); err != nil {
-		t.Fatal(err)
-	}
+	w.store = storetest.Open(t, dir, w.logger())
 	synctest.Test(t, func(t *testing.T) {
 		defer w.store.Close()
 		modelAddress := newAddress()

@@ -1,5 +1,6 @@
 -- +goose Up
 -- Times are Unix milliseconds. Zero and the empty string stand for "none".
+-- postgres_spelling.go says how PostgreSQL reads these files. Its indexes do not end in the id by themselves.
 
 CREATE TABLE chats (
     id             INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -7,13 +8,14 @@ CREATE TABLE chats (
     address        TEXT    NOT NULL,
     former_address TEXT    NOT NULL,
     direct         BOOLEAN NOT NULL,
-    folder         TEXT    NOT NULL UNIQUE COLLATE NOCASE,
+    folder         TEXT    NOT NULL,
     has_parked     BOOLEAN NOT NULL,
     has_guests     BOOLEAN NOT NULL,
     spoken         BOOLEAN NOT NULL,
     agent          TEXT    NOT NULL,
     UNIQUE (channel, address)
 );
+CREATE UNIQUE INDEX chats_folder ON chats (lower(folder));
 CREATE INDEX chats_moved ON chats (channel, former_address) WHERE former_address <> '';
 
 CREATE TABLE conversations (
@@ -107,10 +109,11 @@ CREATE TABLE tasks (
     ended_at        INTEGER NOT NULL
 );
 -- The sum is zero for a message that has never been started.
-CREATE INDEX tasks_open ON tasks (state, conversation_id, (parent_id + lease)) WHERE position = 0;
+CREATE INDEX tasks_open ON tasks (state, conversation_id, (parent_id + lease) /* postgres: , id */) WHERE position = 0;
 CREATE UNIQUE INDEX tasks_history ON tasks (conversation_id, position) WHERE position > 0;
 CREATE INDEX tasks_reporting ON tasks (id) WHERE position = 0 AND report IS NOT NULL;
 CREATE INDEX tasks_children ON tasks (parent_id) WHERE parent_id <> 0 AND NOT collected;
+-- postgres: CREATE INDEX tasks_in ON tasks (conversation_id);
 
 CREATE TABLE steps (
     task_id    INTEGER NOT NULL REFERENCES tasks,
@@ -155,7 +158,8 @@ CREATE TABLE pauses (
     decided_at      INTEGER NOT NULL
 );
 CREATE INDEX pauses_pending ON pauses (expires_at) WHERE state = 'pending';
-CREATE INDEX pauses_awaited ON pauses (requester) WHERE state = 'pending';
+CREATE INDEX pauses_awaited ON pauses (requester /* postgres: , id */) WHERE state = 'pending';
+-- postgres: CREATE INDEX pauses_in ON pauses (conversation_id);
 
 CREATE TABLE outbounds (
     id         INTEGER PRIMARY KEY,
@@ -177,7 +181,7 @@ CREATE TABLE outbounds (
     created_at INTEGER NOT NULL,
     sent_at    INTEGER NOT NULL
 );
-CREATE INDEX outbounds_unsent ON outbounds (state, chat_id) WHERE state <> 'sent';
+CREATE INDEX outbounds_unsent ON outbounds (state, chat_id /* postgres: , id */) WHERE state <> 'sent';
 CREATE INDEX outbounds_prompts ON outbounds (pause_id) WHERE pause_id <> 0;
 CREATE INDEX outbounds_shown ON outbounds (chat_id, created_at) WHERE pause_id <> 0;
 

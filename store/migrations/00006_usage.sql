@@ -31,7 +31,7 @@ CREATE TABLE trace_texts (
 
 ALTER TABLE tasks ADD COLUMN failure TEXT NOT NULL DEFAULT '';
 ALTER TABLE conversations ADD COLUMN erasures INTEGER NOT NULL DEFAULT 0;
-CREATE INDEX tasks_ended_children ON tasks (parent_id) WHERE position < 0;
+CREATE INDEX tasks_family ON tasks (parent_id) WHERE parent_id <> 0;
 CREATE INDEX pauses_of ON pauses (task_id);
 -- Without this, deleting a task would look through all references.
 CREATE INDEX refs_of ON refs (task_id);
