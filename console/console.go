@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/clawgate/clawgate/console/api"
+	"github.com/clawgate/clawgate/console/web"
 )
 
 // DefaultListen keeps the console on this machine.
@@ -35,9 +36,16 @@ func (c Config) Validate() error {
 	return nil
 }
 
+// A Handler serves the whole port.
+type Handler struct {
+	http.Handler
+	// Routes returns the table of the pages.
+	Routes func() []web.Route
+}
+
 // New returns the console's handler. ready says why the gateway cannot serve
 // its channels, in words that anyone who can reach the port may read.
-func New(config func() Config, ready func() error, calls http.Handler) http.Handler {
+func New(config func() Config, ready func() error, calls http.Handler, site *web.Site) Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -47,28 +55,43 @@ func New(config func() Config, ready func() error, calls http.Handler) http.Hand
 		}
 		fmt.Fprintln(w, "ready")
 	})
-	mux.Handle("/", guard(config, calls))
-	return mux
+	mux.Handle("/", guard(config, calls, site))
+	return Handler{mux, site.Routes}
 }
 
 // guard keeps web pages from using a browser to reach the port: directly, or under a name of theirs that leads to it.
-func guard(config func() Config, next http.Handler) http.Handler {
+func guard(config func() Config, calls http.Handler, site *web.Site) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		switch host := hostName(r.Host); {
 		case host == "" || !config().names(host) && !isOwnAddress(host, r):
 			api.Forbid(w, "foreign_host", "This gateway does not answer to that host name. Its operator can add it to console.hosts.")
+		case crossesOrigins(r) && followsLink(r) && !isCall(r):
+			site.Doorstep(w, r)
 		case crossesOrigins(r):
 			api.Forbid(w, "foreign_origin", "Requests from pages of other origins are refused.")
+		case isCall(r):
+			calls.ServeHTTP(w, r)
 		default:
-			next.ServeHTTP(w, r)
+			site.ServeHTTP(w, r)
 		}
 	})
 }
 
 func (c Config) names(host string) bool {
 	return slices.ContainsFunc(append([]string{"localhost", c.Listen}, c.Hosts...), func(name string) bool { return hostName(name) == host })
+}
+
+// isCall reports whether a request is for the API, which also explains a wrong address to whoever brings a token.
+func isCall(r *http.Request) bool {
+	top, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	scheme, _, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return top == "v1" || top == "api" || strings.EqualFold(scheme, "Bearer")
+}
+
+func followsLink(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
 // hostName leaves the port out, since tunnels and containers change it.

@@ -18,10 +18,11 @@ var elsewhere = map[string]string{
 	"jobs": "EraseJobsBy", "firings": "EraseJobsBy", "experiences": "EraseExperiencesBy", "links": "Unlink", "link_requests": "Unlink",
 
 	"agents": "settings", "routines": "times", "goose_db_version": "versions", "sqlite_sequence": "counters",
-	"inbound_keys": "event ids, without which a redelivered message would come back",
-	"notes":        "a channel's cursors and routes, without which it would fetch old messages again",
-	"tokens":       "credentials that the operator has named, which stand for no person",
-	"previews":     "ids of messages that have yet to be deleted",
+	"inbound_keys":    "event ids, without which a redelivered message would come back",
+	"notes":           "a channel's cursors and routes, without which it would fetch old messages again",
+	"tokens":          "credentials that the operator has named, which stand for no person",
+	"console_account": "the operator's login", "console_sessions": "the operator's login", "console_codes": "the operator's login",
+	"previews": "ids of messages that have yet to be deleted",
 }
 
 // unexported says why a table that erasure changes is in no export.

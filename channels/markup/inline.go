@@ -51,13 +51,13 @@ func (r *renderer) inline(node ast.Node) {
 }
 
 func (r *renderer) words(n *ast.Text) {
-	if value := n.Value(r.source); n.IsRaw() {
+	if value := n.Value(r.Source); n.IsRaw() {
 		r.write(string(value))
 	} else {
 		r.write(unescape(value))
 	}
 	// The backslash that ends a folder's path is not a request for a line break.
-	if end := n.Segment.Stop; n.HardLineBreak() && end > 0 && bytes.HasPrefix(r.source[end:], []byte("\\\n")) && markdown.InPath(r.source, end) {
+	if end := n.Segment.Stop; n.HardLineBreak() && end > 0 && bytes.HasPrefix(r.Source[end:], []byte("\\\n")) && markdown.InPath(r.Source, end) {
 		r.write(`\`)
 	}
 	if n.SoftLineBreak() || n.HardLineBreak() {
@@ -72,7 +72,7 @@ func (r *renderer) code(s string) {
 func (r *renderer) codeSpan(n *ast.CodeSpan) string {
 	var lines []byte
 	for line := n.FirstChild(); line != nil; line = line.NextSibling() {
-		lines = append(lines, line.(*ast.Text).Value(r.source)...)
+		lines = append(lines, line.(*ast.Text).Value(r.Source)...)
 	}
 	if r.inCell {
 		return strings.ReplaceAll(string(lines), `\|`, "|")
@@ -82,7 +82,7 @@ func (r *renderer) codeSpan(n *ast.CodeSpan) string {
 
 // isCall reports whether n only has the shape of a link, as in handlers[0](req).
 func (r *renderer) isCall(n *ast.Link) bool {
-	return n.Reference == nil && n.Pos() > 0 && util.IsAlphaNumeric(r.source[n.Pos()-1]) &&
+	return n.Reference == nil && n.Pos() > 0 && util.IsAlphaNumeric(r.Source[n.Pos()-1]) &&
 		!bytes.ContainsAny(n.Destination, ":&")
 }
 
@@ -116,7 +116,7 @@ func (r *renderer) reference(destination []byte, label func()) {
 // autoLink writes what stood in angle brackets. They stay unless it is a link,
 // for it may be a tag or a type, as in vector<std::string>.
 func (r *renderer) autoLink(n *ast.AutoLink) {
-	label := string(n.Label(r.source))
+	label := string(n.Label(r.Source))
 	target := label
 	if n.AutoLinkType == ast.AutoLinkEmail {
 		target = "mailto:" + label

@@ -39,7 +39,7 @@ func (r *renderer) list(list *ast.List) {
 // itemNumber returns the number as written, since it may be a year or a rank,
 // except in a list that repeats its first number to have them counted.
 func (r *renderer) itemNumber(item ast.Node, first, counted int) string {
-	line := bytes.TrimLeft(r.source[min(max(item.Pos(), 0), len(r.source)):], " \t")
+	line := bytes.TrimLeft(r.Source[min(max(item.Pos(), 0), len(r.Source)):], " \t")
 	written := string(line[:len(line)-len(bytes.TrimLeft(line, digits))])
 	if n, err := strconv.Atoi(written); err != nil || n == first && counted != first {
 		return strconv.Itoa(counted)

@@ -8,6 +8,8 @@ import (
 	extast "github.com/yuin/goldmark/extension/ast"
 
 	"github.com/clawgate/clawgate/internal/markdown"
+
+	syntax "github.com/clawgate/clawgate/internal/markdown"
 )
 
 // Markdown past these limits is shown as it was written.
@@ -33,9 +35,9 @@ func Render(markdown string) Text {
 		return asWritten
 	}
 	spare := repeatAllowance + repeatFactor*len(markdown)
-	r := renderer{document: parse([]byte(markdown)), spare: &spare}
+	r := renderer{Document: syntax.Parse([]byte(markdown)), spare: &spare}
 	r.plain.Grow(len(markdown))
-	r.blocks(r.root, paragraphGap)
+	r.blocks(r.Root, paragraphGap)
 	if spare < 0 || !r.hasText {
 		return asWritten
 	}
@@ -78,7 +80,7 @@ const (
 // A renderer writes the nodes of a document.
 type renderer struct {
 	builder
-	*document
+	*syntax.Document
 	spare  *int // bytes left for repeats; below zero the result is discarded
 	nested bool // inside a list item
 	inCell bool
@@ -110,7 +112,7 @@ func (r *renderer) block(node ast.Node) {
 	case *ast.FencedCodeBlock:
 		r.fenced(n)
 	case *ast.CodeBlock:
-		r.pre("", string(n.Lines().Value(r.source)))
+		r.pre("", string(n.Lines().Value(r.Source)))
 	case *ast.ThematicBreak:
 		r.ornament(rule)
 	case *ast.LinkReferenceDefinition:
@@ -130,13 +132,13 @@ func (r *renderer) pre(language, lines string) {
 func (r *renderer) fenced(n *ast.FencedCodeBlock) {
 	var language string
 	if n.Info != nil {
-		caption := string(n.Info.Value(r.source))
+		caption := string(n.Info.Value(r.Source))
 		if word, rest, _ := strings.Cut(caption, " "); isLanguage(word) {
 			language, caption = word, rest
 		}
 		r.write(strings.TrimSpace(caption))
 	}
-	r.pre(language, string(n.Lines().Value(r.source)))
+	r.pre(language, string(n.Lines().Value(r.Source)))
 }
 
 func isLanguage(word string) bool {
@@ -149,11 +151,11 @@ func isLanguage(word string) bool {
 // definition writes a link definition that no link uses. It may be a list of
 // sources, or prose that only looks like one.
 func (r *renderer) definition(n *ast.LinkReferenceDefinition) {
-	if r.cites(n) {
+	if r.Cites(n) {
 		return
 	}
 	if _, follows := n.PreviousSibling().(*ast.LinkReferenceDefinition); follows && !n.HasBlankPreviousLines() {
 		r.gap = min(r.gap, lineGap)
 	}
-	r.write(strings.TrimSpace(string(n.Lines().Value(r.source))))
+	r.write(strings.TrimSpace(string(n.Lines().Value(r.Source))))
 }

@@ -25,7 +25,7 @@ func (r *renderer) table(table *extast.Table) {
 
 // cell renders a table cell by itself.
 func (r *renderer) cell(n ast.Node) Text {
-	alone := renderer{document: r.document, spare: r.spare, inCell: true}
+	alone := renderer{Document: r.Document, spare: r.spare, inCell: true}
 	alone.inlines(n)
 	return alone.text()
 }

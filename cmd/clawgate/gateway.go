@@ -42,6 +42,7 @@ func gatewayCommand() *cobra.Command {
 
 			err = gateway.Serve(ctx, dir, c, gateway.Whole, log, func(status control.Status) {
 				log.Info("the gateway is running", "version", version(), "data", dir, "health", "http://"+status.Console+"/readyz")
+				announceConsole(status)
 				for _, step := range nextSteps(status) {
 					fmt.Fprintln(os.Stderr, "Next:", step)
 				}

@@ -52,6 +52,8 @@ type Status struct {
 	Console    string    `json:"console"`
 	// Rejected is why the file's settings are not those in force, if they are not.
 	Rejected string `json:"rejected,omitempty"`
+	// SetupCode creates the console's account. Only whoever starts a gateway that has none is given it.
+	SetupCode string `json:"-"`
 	// Storage is why the database cannot be written, if it cannot.
 	Storage string        `json:"storage,omitempty"`
 	Models  []ModelStatus `json:"models"`

@@ -9,7 +9,7 @@ import (
 )
 
 // Handler answers the CLI.
-func Handler(b *bus.Bus, terminal *Terminal, status func() (Status, error), edit func(...config.Change) error) http.Handler {
+func Handler(b *bus.Bus, terminal *Terminal, status func() (Status, error), edit func(...config.Change) error, resetLogin func() (code string, _ error)) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
 		report, err := status()
@@ -21,6 +21,7 @@ func Handler(b *bus.Bus, terminal *Terminal, status func() (Status, error), edit
 	})
 	mux.Handle("POST /token", answer(func(change TokenChange) (string, error) { return change.Apply(b) }))
 	mux.Handle("POST /config", answer(func(changes []config.Change) (struct{}, error) { return struct{}{}, edit(changes...) }))
+	mux.Handle("POST /login", answer(func(struct{}) (string, error) { return resetLogin() }))
 	mux.HandleFunc("POST /input", func(w http.ResponseWriter, r *http.Request) {
 		var in Input
 		// JSON can spell one byte as six.

@@ -51,14 +51,14 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 			return err
 		}
 	}
-	commands := newServer(ctx, control.Handler(g.bus, g.terminal, g.Status, g.Edit), log)
+	commands := newServer(ctx, control.Handler(g.bus, g.terminal, g.Status, g.Edit, g.resetLogin), log)
 	defer shutDown(commands)
 	go serve(commands, socket, log)
 
 	group.Go(func() error { return g.Run(ctx) })
 	group.Go(func() error { rest(ctx, g.quiet); return nil })
 	group.Go(func() error { g.watch(ctx); return nil })
-	listening(g.now().describe())
+	listening(g.withSetupCode(g.now().describe()))
 	return group.Wait()
 }
 

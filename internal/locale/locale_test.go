@@ -6,12 +6,14 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"text/template/parse"
 )
 
 // phrases returns each phrase in the project's source, with the number of arguments that it is given.
@@ -20,6 +22,9 @@ func phrases(t *testing.T) map[string]int {
 	err := filepath.WalkDir(filepath.Join("..", ".."), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "emulator", "demo"}, entry.Name()) {
 			return fs.SkipDir
+		}
+		if err == nil && strings.HasSuffix(path, ".html") && !strings.Contains(path, "testdata") {
+			return addTemplatePhrases(path, found)
 		}
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
@@ -46,6 +51,56 @@ func phrases(t *testing.T) map[string]int {
 		t.Fatalf("found %d phrases: %v", len(found), err)
 	}
 	return found
+}
+
+// addTemplatePhrases finds the calls of t, which is Say in the console's templates.
+func addTemplatePhrases(path string, found map[string]int) error {
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var walk func(parse.Node)
+	branch := func(b parse.BranchNode) {
+		if walk(b.Pipe); b.ElseList != nil {
+			walk(b.ElseList)
+		}
+		walk(b.List)
+	}
+	walk = func(node parse.Node) {
+		switch n := node.(type) {
+		case *parse.ListNode:
+			for _, child := range n.Nodes {
+				walk(child)
+			}
+		case *parse.IfNode:
+			branch(n.BranchNode)
+		case *parse.RangeNode:
+			branch(n.BranchNode)
+		case *parse.WithNode:
+			branch(n.BranchNode)
+		case *parse.ActionNode:
+			walk(n.Pipe)
+		case *parse.TemplateNode:
+			if n.Pipe != nil {
+				walk(n.Pipe)
+			}
+		case *parse.PipeNode:
+			for _, command := range n.Cmds {
+				for i, arg := range command.Args {
+					if phrase, ok := arg.(*parse.StringNode); ok && i == 1 && command.Args[0].String() == "t" {
+						found[phrase.Text] = len(command.Args) - 2
+					}
+					walk(arg)
+				}
+			}
+		}
+	}
+	file, trees := &parse.Tree{Name: path, Mode: parse.SkipFuncCheck}, map[string]*parse.Tree{}
+	_, err = file.Parse(string(source), "", "", trees)
+	for _, tree := range trees {
+		walk(tree.Root)
+	}
+	return err
 }
 
 // An argument shows its number, whatever the verb.

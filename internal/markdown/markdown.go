@@ -1,5 +1,6 @@
 // Package markdown has goldmark parsers for the inline syntax in which people and
-// models depart from CommonMark, so that a chat and a document read it alike.
+// models depart from CommonMark, so that a chat, a page and a document read it alike,
+// and the parser of all that chats and pages show.
 package markdown
 
 import (

@@ -1,4 +1,4 @@
-package markup
+package markdown
 
 import (
 	"bytes"
@@ -9,8 +9,6 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
-
-	"github.com/clawgate/clawgate/internal/markdown"
 )
 
 // Goldmark takes quadratic time or memory on some input, so the parsers that
@@ -28,7 +26,7 @@ const (
 // markdownParser has no HTML parsers, which leaves tags as ordinary text.
 var markdownParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
-		parser.WithBlockParsers(markdown.InOrder(
+		parser.WithBlockParsers(InOrder(
 			parser.NewSetextHeadingParser(),
 			parser.NewThematicBreakParser(),
 			shallow{parser.NewListParser()},
@@ -39,36 +37,37 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			shallow{parser.NewBlockquoteParser()},
 			parser.NewParagraphParser(),
 		)...),
-		parser.WithInlineParsers(markdown.InOrder(
-			markdown.CheckBoxParser(),
+		parser.WithInlineParsers(InOrder(
+			CheckBoxParser(),
 			rationed{parser.NewCodeSpanParser()},
 			rationed{parser.NewLinkParser()},
 			rationed{parser.NewAutoLinkParser()},
-			rationed{markdown.EmphasisParser{}},
+			rationed{EmphasisParser{}},
 			breakTagParser{},
-			markdown.PathParser{},
+			PathParser{},
 		)...),
-		parser.WithParagraphTransformers(markdown.InOrder(definitionFinder{}, tableFinder{})...),
+		parser.WithParagraphTransformers(InOrder(definitionFinder{}, tableFinder{})...),
 	)
 })
 
-// A document is parsed Markdown, and the parsers' context while they work on it.
-type document struct {
+// A Document is parsed Markdown, and the parsers' context while they work on it.
+type Document struct {
 	parser.Context
-	source []byte
-	root   ast.Node
+	Source []byte
+	Root   ast.Node
 	work   int64
 	cited  map[string]parser.Reference // the definitions that links use, by label
 }
 
-func parse(source []byte) *document {
-	d := &document{Context: parser.NewContext(), source: source, cited: map[string]parser.Reference{}}
-	d.root = markdownParser().Parse(text.NewReader(source), parser.WithContext(d))
+// Parse reads what a person or a model wrote, in time and memory that grow with its length.
+func Parse(source []byte) *Document {
+	d := &Document{Context: parser.NewContext(), Source: source, cited: map[string]parser.Reference{}}
+	d.Root = markdownParser().Parse(text.NewReader(source), parser.WithContext(d))
 	return d
 }
 
 // Reference notes the definitions that the link parser finds.
-func (d *document) Reference(label string) (parser.Reference, bool) {
+func (d *Document) Reference(label string) (parser.Reference, bool) {
 	ref, ok := d.Context.Reference(label)
 	if ok {
 		d.cited[label] = ref
@@ -76,15 +75,15 @@ func (d *document) Reference(label string) (parser.Reference, bool) {
 	return ref, ok
 }
 
-// cites reports whether a link leads to the target of def.
-func (d *document) cites(def *ast.LinkReferenceDefinition) bool {
+// Cites reports whether a link leads to the target of def.
+func (d *Document) Cites(def *ast.LinkReferenceDefinition) bool {
 	ref, ok := d.cited[util.ToLinkReference(def.Label)]
 	return ok && bytes.Equal(ref.Destination(), def.Destination)
 }
 
 // afford takes count times each from the work budget, if that much is left.
 func afford(pc parser.Context, count, each int) bool {
-	d, work := pc.(*document), int64(count)*int64(each)
+	d, work := pc.(*Document), int64(count)*int64(each)
 	if d.work+work > workBudget {
 		return false
 	}
