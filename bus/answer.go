@@ -58,7 +58,7 @@ func (d *desk) openPrompts(l *line, kind store.OutboundKind) ([]*Outbound, error
 // one linked to it, or by being in the chat that owns the device.
 func (d *desk) owns(in Inbound, p *store.Pause) (bool, error) {
 	channel, _ := p.Requester.Split()
-	if owner, device := d.config().Devices[channel]; device {
+	if owner, device := d.ownerOf(channel); device {
 		chat, err := d.tx.FindChat(owner.Channel, owner.Chat)
 		return chat != nil && chat.Channel == in.Place.Channel && chat.Address == in.Place.Chat, err
 	}

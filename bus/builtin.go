@@ -24,6 +24,9 @@ func (b *Bus) builtinCommands(language locale.Language) []Command {
 		{CommandInfo: CommandInfo{Name: "pending", Help: language.Say("Show the questions and requests that wait for you")}, Run: direct(pending)},
 		{CommandInfo: CommandInfo{Name: "link", Usage: "[CODE]", Help: language.Say("Link your account on another platform")}, Run: direct(link)},
 		{CommandInfo: CommandInfo{Name: "unlink", Help: language.Say("Undo this account's links")}, Run: direct(unlink)},
+		{CommandInfo: CommandInfo{Name: "pair", Usage: "CODE", Help: language.Say("Become an admin, with a code from the gateway")}, Run: pair},
+		{CommandInfo: CommandInfo{Name: "admit", Usage: "[CODE|here]", Help: language.Say("Let someone in, or this group")}, Run: admit},
+		{CommandInfo: CommandInfo{Name: "refuse", Usage: "CODE", Help: language.Say("Keep out someone who asks to be let in")}, Run: refuse},
 	}
 }
 

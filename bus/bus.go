@@ -35,7 +35,7 @@ type Bus struct {
 	store    *store.Store
 	log      *slog.Logger
 	routines []*routine
-	admits   func(Inbound) (bool, error) // nil admits everyone
+	people   roll
 	way      rightOfWay
 	tokens   keyring
 	slots    *slots
@@ -94,7 +94,8 @@ func (b *Bus) IsAdmin(person PersonID) bool {
 	if token := b.TokenOf(person); token != nil {
 		return token.Admin
 	}
-	return slices.Contains(b.config().Operators, person) || slices.Contains(b.config().Admins, person)
+	config := b.config()
+	return slices.Contains(config.Operators, person) || slices.Contains(config.Admins, person) || b.people.get(person).Role == store.Admin
 }
 
 // Language returns the language of notices.

@@ -43,7 +43,7 @@ func onBench(t *testing.T, maxRunning int, worker Worker, story func(b bench)) {
 	s := storetest.Open(t, dir, quiet)
 	synctest.Test(t, func(t *testing.T) {
 		defer s.Close()
-		b := New(s, Config{MaxRunning: maxRunning, Spool: filepath.Join(dir, "spool")}, quiet)
+		b := New(s, Config{Members: openToAll, MaxRunning: maxRunning, Spool: filepath.Join(dir, "spool")}, quiet)
 		b.Attach("test", silentPort{})
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan error)
@@ -341,3 +341,5 @@ func TestAnyTrafficIsAnsweredOnceAndInOrder(t *testing.T) {
 		})
 	}
 }
+
+var openToAll = map[string][]string{"test": {Everyone}}

@@ -11,12 +11,14 @@ import (
 type Config struct {
 	// MaxRunning bounds the tasks that run at once.
 	MaxRunning int
-	// Admins are sent a copy of each approval that its requester may not decide.
+	// Admins are those of the settings, whom no stored rank can change.
 	Admins []PersonID
+	// Members has each chat channel that is on, with the ids of the people and groups that the settings admit there.
+	Members map[string][]string
 	// Operators are admins at the gateway's own terminal or console, who are sent no copies.
 	Operators []PersonID
 	// Devices are the channels whose senders are machines, each with the chat that
-	// owns them, if there is one. What a device sends is never a command or an answer.
+	// owns them, if the settings name one. What a device sends is never a command or an answer.
 	Devices map[string]Place
 	// Commands are the chat commands beyond the bus's own.
 	Commands []Command

@@ -52,7 +52,9 @@ func (d *desk) stopAllOf(person PersonID, id store.ConversationID) error {
 			return err
 		}
 	}
-	for _, task := range l.where(func(t *store.Task) bool { return t.Requester == person && t.ParentID == 0 && t.EndedAt == 0 }) {
+	for _, task := range l.where(func(t *store.Task) bool {
+		return t.Requester == person && t.ParentID == 0 && t.EndedAt == 0 && t.Kind != store.TaskErase
+	}) {
 		if err := d.abort(l, task, store.TaskCancelled, ""); err != nil {
 			return err
 		}

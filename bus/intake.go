@@ -36,6 +36,9 @@ func (d *desk) accept(in Inbound) error {
 	if err := d.tx.SetNotes(in.Place.Channel, in.Notes); err != nil {
 		return err
 	}
+	if d.isRemoved(in.Person()) { // since their channel let the event through
+		return nil
+	}
 	if strings.HasPrefix(in.Press, "/") { // a button that stands for a command
 		in.Message.Text = in.Press
 	} else if in.Press != "" {

@@ -84,14 +84,7 @@ func (d *desk) show(l *line, task *store.Task, p *store.Pause) error {
 		return err
 	}
 	told := d.destination(l, prompt)
-	for _, admin := range d.config().Admins {
-		if admin != PersonID(told.Channel+":"+told.Chat) {
-			if err := d.write(admin, prompt); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return d.tellAdmins(PersonID(told.Channel+":"+told.Chat), prompt)
 }
 
 // settle stores how a pause ended, and shows that on every copy of its prompt.

@@ -92,7 +92,7 @@ func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
 // destination sends all but a device's replies to its owner, as nobody reads what a device is sent.
 func (d *desk) destination(l *line, o Outbound) Place {
 	to := Place{Channel: cmp.Or(o.Chat.Channel, l.Chat.Channel), Chat: cmp.Or(o.Chat.Address, l.Chat.Address)}
-	if owner := d.config().Devices[l.Chat.Channel]; owner.Chat != "" && o.Kind != store.OutboundReply && to.Channel == l.Chat.Channel && to.Chat == l.Chat.Address {
+	if owner, _ := d.ownerOf(l.Chat.Channel); owner.Chat != "" && o.Kind != store.OutboundReply && to.Channel == l.Chat.Channel && to.Chat == l.Chat.Address {
 		return owner
 	}
 	return to

@@ -90,7 +90,7 @@ func (r *Run) ByAdmin() bool { return r.bus.IsAdmin(r.Task.Requester) }
 
 // CanReachAdmin reports whether there is an admin whom an approval would reach.
 func (r *Run) CanReachAdmin() bool {
-	return r.ByAdmin() || len(r.bus.config().Admins) > 0 || r.byToken() && r.bus.tokens.hasAdmin()
+	return r.ByAdmin() || len(r.bus.Admins()) > 0 || r.byToken() && r.bus.tokens.hasAdmin()
 }
 
 // ByMember reports whether the requester is a member in a chat, to whom the default daily caps apply.
@@ -105,7 +105,10 @@ func (r *Run) ByDevice() bool {
 }
 
 // Owner returns the chat that owns the task's device, or the zero Place.
-func (r *Run) Owner() Place { return r.bus.config().Devices[r.Conversation.Chat.Channel] }
+func (r *Run) Owner() Place {
+	owner, _ := r.bus.ownerOf(r.Conversation.Chat.Channel)
+	return owner
+}
 
 // Download is [Port.Download] of the attachment's channel.
 func (r *Run) Download(ctx context.Context, attachment Attachment, save func(io.Reader) error) error {

@@ -29,9 +29,6 @@ const (
 	firingsAtOnce = 32
 )
 
-// Admit sets the check of whether a job's creator could still write to its chat. It is called inside a transaction.
-func (b *Bus) Admit(admits func(Inbound) (bool, error)) { b.admits = admits }
-
 func timetableOf(job *store.Job) (timetable.Timetable, error) {
 	switch {
 	case job.Cron != "":
@@ -93,12 +90,9 @@ func (d *desk) fireOnTime(job *store.Job) error {
 
 // hindrance returns why a job's creator, as they stand now, may not have it.
 func (d *desk) hindrance(job *store.Job, table timetable.Timetable) (Refusal, error) {
-	if d.admits != nil {
-		_, user := job.Creator.Split()
-		admitted, err := d.admits(Inbound{Place: PlaceOf(job.Chat, job.Thread), Sender: Sender{ID: user, Groups: job.CreatorGroups}})
-		if !admitted {
-			return Refusal(locale.Phrase("The job's creator no longer has access here.")), err
-		}
+	_, user := job.Creator.Split()
+	if admitted, err := d.Admits(Inbound{Place: PlaceOf(job.Chat, job.Thread), Sender: Sender{ID: user, Groups: job.CreatorGroups}}); !admitted {
+		return Refusal(locale.Phrase("The job's creator no longer has access here.")), err
 	}
 	older, err := d.tx.JobsBefore(job.Creator, job.ID)
 	switch admin := d.IsAdmin(job.Creator); {

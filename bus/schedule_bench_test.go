@@ -41,7 +41,7 @@ func BenchmarkWaitingJobs(b *testing.B) {
 		apart time.Duration
 	}{{"apart", 500, 10 * time.Millisecond}, {"together", jobs, 0}} {
 		b.Run(c.name, func(b *testing.B) {
-			bus, port := New(openStore(b), Config{MaxRunning: 8}, quiet), wakeClock{woken: make(chan time.Time, jobs)}
+			bus, port := New(openStore(b), Config{Members: openToAll, MaxRunning: 8}, quiet), wakeClock{woken: make(chan time.Time, jobs)}
 			bus.Attach("test", port)
 			var soon []*store.Job
 			err := bus.store.Write(func(tx *store.Tx) error {

@@ -53,7 +53,7 @@ func TestRoutineRunsOnceForEachTimeAndOnceAfterDowntime(t *testing.T) {
 		var rounds []string
 		var failure error
 		live := func(d time.Duration) {
-			b := New(s, Config{MaxRunning: 1}, quiet)
+			b := New(s, Config{Members: openToAll, MaxRunning: 1}, quiet)
 			err := b.Every("review", "0 1 * * *", func(Round) error {
 				rounds = append(rounds, time.Now().Format("2 15:04"))
 				return failure

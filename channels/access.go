@@ -5,12 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/clawgate/clawgate/bus"
 )
 
-// everyone in allow_from admits all senders as members.
-const everyone = "*"
-
-// Access says who may use a channel. The zero value admits nobody.
+// Access says whom the settings admit to a channel, beside those who have been paired or let in.
 type Access struct {
 	// AllowFrom lists the members by user id. A group's id admits everyone, within that group.
 	AllowFrom []ID `json:"allow_from,omitempty"`
@@ -21,7 +20,7 @@ type Access struct {
 // Validate reports a list that cannot mean what its author wanted.
 func (a Access) Validate() error {
 	switch {
-	case slices.Contains(a.Admins, everyone):
+	case slices.Contains(a.Admins, bus.Everyone):
 		return errors.New(`admins cannot hold "*", since admins can run commands on this machine: list their ids`)
 	case slices.Contains(a.Admins, ""):
 		return errors.New("admins holds an empty id: remove it")

@@ -19,9 +19,9 @@ type Link struct {
 }
 
 // NewLink returns a link for a channel of that name. It has no effect until it is attached.
-func NewLink(b *bus.Bus, name string, channel Channel, access Access, log *slog.Logger) *Link {
+func NewLink(b *bus.Bus, name string, channel Channel, log *slog.Logger) *Link {
 	c := newCourier(b, name, channel, log.With("channel", name))
-	return &Link{Name: name, gate: newGate(c, access), courier: c}
+	return &Link{Name: name, gate: newGate(c), courier: c}
 }
 
 // Attach makes the link its channel's port on the bus, in place of any other. It comes before [Link.Run].
@@ -47,11 +47,5 @@ func (l *Link) Webhook() http.Handler {
 	return nil
 }
 
-// Admits reports whether the channel would let an event's sender through.
-func (l *Link) Admits(in bus.Inbound) (bool, error) { return l.gate.admits(in) }
-
 // Problem returns why the channel is down, or nil.
 func (l *Link) Problem() error { return cmp.Or(l.gate.problem(), l.courier.denied()) }
-
-// Strangers returns those who were lately turned away, the latest last.
-func (l *Link) Strangers() []Stranger { return l.gate.strangers.Values() }

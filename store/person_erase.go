@@ -49,6 +49,8 @@ var erasures = []string{
 
 	`DELETE FROM board_entries WHERE conversation_id IN own_conversations OR task_id IN own_tasks OR stands_for IN own_tasks
 		OR (conversation_id, board) IN (SELECT conversation_id, board FROM board_entries WHERE stands_for IN own_tasks)`,
+	`UPDATE people SET name = '' WHERE id = @person`, // their rank stays, or erasing would undo a removal
+	`DELETE FROM knocks WHERE person = @person`,
 	`DELETE FROM receipts WHERE requester = @person`,
 	`DELETE FROM manifest_items WHERE manifest_id IN ` + ownManifests,
 	`DELETE FROM manifests WHERE id IN ` + ownManifests,

@@ -22,12 +22,14 @@ var elsewhere = map[string]string{
 	"notes":           "a channel's cursors and routes, without which it would fetch old messages again",
 	"tokens":          "credentials that the operator has named, which stand for no person",
 	"console_account": "the operator's login", "console_sessions": "the operator's login", "console_codes": "the operator's login",
-	"previews": "ids of messages that have yet to be deleted",
+	"pairing_codes": "hashes of codes that stand for no person",
+	"previews":      "ids of messages that have yet to be deleted",
 }
 
 // unexported says why a table that erasure changes is in no export.
 var unexported = map[string]string{
 	"trace_texts": "the operator's prompts, and copies of memories and recaps", "postings": "an index", "link_requests": "codes that last ten minutes",
+	"knocks":   "a stranger's name for a day, which their admission deletes",
 	"receipts": "keys that last a day, with copies of outbounds",
 }
 

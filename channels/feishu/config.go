@@ -55,9 +55,9 @@ func (c Config) Validate() error {
 	}
 	switch {
 	case slices.ContainsFunc(c.Admins, func(id channels.ID) bool { return !isPerson(string(id)) }):
-		return errors.New("admins takes open ids, which start with ou_: the bot tells anyone who writes to it their id")
+		return errors.New("admins takes open ids, which start with ou_: `clawgate people` admits people without them")
 	case slices.ContainsFunc(c.AllowFrom, notMember):
-		return errors.New("allow_from takes open ids (ou_...) and chat ids (oc_...): the bot tells anyone who writes to it their id")
+		return errors.New("allow_from takes open ids (ou_...) and chat ids (oc_...): `clawgate people` admits people without them")
 	}
 	_, err = httpclient.New(c.Proxy)
 	return err

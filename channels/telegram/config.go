@@ -65,7 +65,7 @@ func (c Config) Validate() error {
 	for key, ids := range map[string][]channels.ID{"admins": c.Admins, "allow_from": c.AllowFrom} {
 		for _, id := range ids {
 			if _, err := strconv.ParseInt(string(id), 10, 64); err != nil && id != "*" {
-				return errors.New(key + " takes numeric ids, not usernames, which can change hands: the bot tells anyone who writes to it their id")
+				return errors.New(key + " takes numeric ids, not usernames, which can change hands: `clawgate people` admits people without them")
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +49,7 @@ func configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printSetting(schema)
+			return printJSON(schema)
 		}},
 	)
 	return cmd
@@ -89,15 +88,8 @@ func getSetting(cmd *cobra.Command, dir string) (err error) {
 		_, err = fmt.Println(value)
 		return err
 	default:
-		return printSetting(value)
+		return printJSON(value)
 	}
-}
-
-func printSetting(value any) error {
-	out := json.NewEncoder(os.Stdout)
-	out.SetIndent("", "  ")
-	out.SetEscapeHTML(false)
-	return out.Encode(value)
 }
 
 func setSettings(cmd *cobra.Command, dir string) error {

@@ -67,7 +67,7 @@ var contract = []struct {
 	{"a stranger costs no model call", ofPeople, func(t *trial) {
 		outsider := t.Direct(stranger)
 		outsider.Say("cue-1")
-		t.expect(outsider, "your id: "+t.UserID(stranger))
+		t.expect(outsider, "this code: ")
 		if n := len(t.scene.Model.Requests()); n != 0 || !strings.Contains(t.scene.Log(), "id="+t.UserID(stranger)) {
 			t.Errorf("the model was asked %d times, or the log lacks the id", n)
 		}

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -43,9 +43,7 @@ func gatewayCommand() *cobra.Command {
 			err = gateway.Serve(ctx, dir, c, gateway.Whole, log, func(status control.Status) {
 				log.Info("the gateway is running", "version", version(), "data", dir, "health", "http://"+status.Console+"/readyz")
 				announceConsole(status)
-				for _, step := range nextSteps(status) {
-					fmt.Fprintln(os.Stderr, "Next:", step)
-				}
+				greet(ctx, dir, status, log)
 			})
 			if err == nil {
 				log.Info("the gateway has stopped")
@@ -73,21 +71,19 @@ func loadOrAsk(dir string, needChannel bool) (config.Config, error) {
 	return config.Load(dir)
 }
 
-// nextSteps says what stands between these settings and a first reply.
-func nextSteps(status control.Status) (steps []string) {
-	if len(status.Models) == 0 {
-		steps = append(steps, "there is no model. Run `clawgate onboard`, or set OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL, and start again. `clawgate demo tour` needs none.")
+// greet says what stands between a gateway that has started and a first reply.
+func greet(ctx context.Context, dir string, status control.Status, log *slog.Logger) {
+	for _, step := range missingSettings(status) {
+		fmt.Fprintln(os.Stderr, "Next:", step)
 	}
-	if len(status.Channels) == 0 {
-		steps = append(steps, "there is no channel. Get a token from @BotFather on Telegram, give it to `clawgate onboard` or set TELEGRAM_BOT_TOKEN, and start again. The manual has a page for Feishu, Discord, MaixCam and Xiaoyi each. Meanwhile `clawgate agent` chats in the terminal.")
+	if !lacksAdmin(status) {
+		return
 	}
-	hasAdmin := slices.ContainsFunc(status.Channels, func(c control.ChannelStatus) bool { return len(c.Admins) > 0 })
-	for _, channel := range status.Channels {
-		// The ids of Xiaoyi are those of sessions, which do not last.
-		if channel.Devices || channel.Name == "xiaoyi" || len(channel.Admins) > 0 || hasAdmin && len(channel.AllowFrom) > 0 {
-			continue
-		}
-		steps = append(steps, channel.Name+" has no admin. Write to the bot to learn your id, "+howToList(channel.Name, "admins", "ID")+", and start again.")
+	if invited, err := invite(ctx, dir); err == nil {
+		var shown strings.Builder // one write, so that no line of the log comes in between
+		_ = printInvitation(&shown, invited)
+		fmt.Fprintf(os.Stderr, "\n%s\n", &shown)
+	} else if ctx.Err() == nil {
+		log.Warn("there is no admin, and no pairing code could be made", "error", err, "remedy", "run: clawgate people pair")
 	}
-	return steps
 }

@@ -15,10 +15,6 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-// handover is how long another process may hold the data directory without
-// answering, as it starts or stops.
-const handover = 5 * time.Second
-
 // A link reaches whichever process serves the data directory: a gateway,
 // another terminal, or else this one.
 type link struct {
@@ -41,7 +37,7 @@ func (l *link) open(ctx context.Context) error {
 			return none, err
 		}
 		return none, backoff.Permanent(err)
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(handover))
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(gateway.Handover))
 	return err
 }
 

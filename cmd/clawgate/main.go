@@ -32,7 +32,7 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(gatewayCommand(), agentCommand(), onboardCommand(), statusCommand(), configCommand(), policyCommand(), skillsCommand(), mcpCommand(), tokenCommand(), consoleCommand(), usageCommand(), traceCommand(), demoCommand(), &cobra.Command{
+	root.AddCommand(gatewayCommand(), agentCommand(), onboardCommand(), statusCommand(), peopleCommand(), configCommand(), policyCommand(), skillsCommand(), mcpCommand(), tokenCommand(), consoleCommand(), usageCommand(), traceCommand(), demoCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -17,7 +18,6 @@ import (
 
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
-	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/tools/mcp"
 )
 
@@ -28,10 +28,10 @@ func mcpCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	add := func(use, short string, run func(ctx context.Context, dir, name string) error) {
-		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1), RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
-			return run(cmd.Context(), dir, cmd.Flags().Arg(0))
-		})})
+	add := func(use, short string, run func(cmd *cobra.Command, dir, name string) error) {
+		cmd.AddCommand(withJSON(&cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1), RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
+			return run(cmd, dir, cmd.Flags().Arg(0))
+		})}))
 	}
 	add("list [NAME]", "List the servers, and how a running gateway finds them", listServers)
 	add("test [NAME]", "Connect to the servers as the file has them now", testServers)
@@ -39,8 +39,8 @@ func mcpCommand() *cobra.Command {
 	return cmd
 }
 
-func listServers(ctx context.Context, dir, name string) error {
-	running, err := control.NewClient(dir).Status(ctx)
+func listServers(cmd *cobra.Command, dir, name string) error {
+	running, err := control.NewClient(dir).Status(cmd.Context())
 	statuses := running.MCP
 	if errors.Is(err, control.ErrNotRunning) {
 		var c config.Config
@@ -58,30 +58,44 @@ func listServers(ctx context.Context, dir, name string) error {
 	if statuses, err = chooseServers(statuses, name); err != nil {
 		return err
 	}
-	return printServers(statuses)
+	return reportServers(cmd, statuses)
 }
 
-func testServers(ctx context.Context, dir, name string) error {
-	return withServers(ctx, dir, name, func(_ *mcp.Hub, statuses []mcp.Status) error { return printServers(statuses) })
+func testServers(cmd *cobra.Command, dir, name string) error {
+	return withServers(cmd.Context(), dir, name, func(_ *mcp.Hub, statuses []mcp.Status) error { return reportServers(cmd, statuses) })
 }
 
-func listServerTools(ctx context.Context, dir, name string) error {
-	return withServers(ctx, dir, name, func(hub *mcp.Hub, statuses []mcp.Status) (failed error) {
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+type listedTool struct {
+	Server      string `json:"server"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
+}
+
+func listServerTools(cmd *cobra.Command, dir, name string) error {
+	return withServers(cmd.Context(), dir, name, func(hub *mcp.Hub, statuses []mcp.Status) (failed error) {
+		var listed []listedTool
 		for _, s := range statuses {
 			printServerWarnings(s)
 			if s.State == mcp.Failing {
 				failed = errors.Join(failed, fmt.Errorf("%s is down: %s", s.Name, s.Reason))
 			}
 			for _, tool := range hub.ToolsOf(s.Name) {
-				fmt.Fprintf(table, "%s\t%s\n", tool.Name, text.Visible(text.Excerpt(tool.Description, 80)))
+				listed = append(listed, listedTool{s.Name, tool.Name, tool.Description})
 			}
 		}
-		return errors.Join(table.Flush(), failed)
+		return errors.Join(report(cmd, listed, printTools), failed)
 	})
 }
 
-// withServers makes connections of its own, so that settings can be tried before a gateway is restarted with them.
+func printTools(to io.Writer, tools []listedTool) error {
+	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	for _, tool := range tools {
+		fmt.Fprintf(table, "%s\t%s\n", tool.Name, cell(tool.Description, 80))
+	}
+	return table.Flush()
+}
+
+// withServers makes connections of its own, so that settings can be tried without a gateway.
 func withServers(ctx context.Context, dir, name string, use func(*mcp.Hub, []mcp.Status) error) error {
 	c, err := config.Load(dir)
 	if err != nil {
@@ -124,24 +138,29 @@ func chooseServers(all []mcp.Status, name string) ([]mcp.Status, error) {
 	return all[i : i+1], nil
 }
 
-// printServers fails if any is down.
-func printServers(statuses []mcp.Status) (failed error) {
-	if len(statuses) == 0 {
-		fmt.Println("There are no MCP servers. Add them under mcpServers in config.json.")
+// reportServers fails if any is down.
+func reportServers(cmd *cobra.Command, statuses []mcp.Status) error {
+	err := report(cmd, statuses, printServers)
+	if err == nil && slices.ContainsFunc(statuses, func(s mcp.Status) bool { return s.State == mcp.Failing }) {
+		return errReported
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	return err
+}
+
+func printServers(to io.Writer, statuses []mcp.Status) error {
+	if len(statuses) == 0 {
+		fmt.Fprintln(to, "There are no MCP servers. Add them under mcpServers in config.json.")
+	}
+	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	for _, s := range statuses {
 		printServerWarnings(s)
 		state := strings.TrimSuffix(string(s.State)+": "+s.Reason, ": ")
-		switch s.State {
-		case mcp.Connected:
+		if s.State == mcp.Connected {
 			state += fmt.Sprintf(", tools: %d, checked at %s", s.Tools, s.Checked.Local().Format(time.TimeOnly))
-		case mcp.Failing:
-			failed = errReported
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Name, s.Transport, state)
 	}
-	return errors.Join(table.Flush(), failed)
+	return table.Flush()
 }
 
 func printServerWarnings(s mcp.Status) {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -18,7 +20,7 @@ func policyCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List the policies", Args: cobra.NoArgs, RunE: inDataDir(listPolicies)},
+		withJSON(&cobra.Command{Use: "list", Short: "List the policies", Args: cobra.NoArgs, RunE: inDataDir(listPolicies)}),
 		&cobra.Command{Use: "show NAME", Short: "Print a policy", Args: cobra.ExactArgs(1), RunE: onPolicy(showPolicy)},
 		&cobra.Command{Use: "save NAME FILE", Short: "Check a policy and store it", Args: cobra.ExactArgs(2), RunE: onPolicy(savePolicy)},
 		&cobra.Command{Use: "remove NAME", Short: "Delete a policy", Args: cobra.ExactArgs(1), RunE: onPolicy(removePolicy)},
@@ -44,9 +46,19 @@ func onPolicy(run func(folder policy.Folder, name policy.Name, rest []string) er
 	})
 }
 
-func listPolicies(_ *cobra.Command, dir string) error {
+type listedPolicy struct {
+	Name    policy.Name `json:"name"`
+	BuiltIn bool        `json:"built_in"`
+	// AllowsCommands, Problem and Warning are those of a custom one. With a problem it denies every call.
+	AllowsCommands bool   `json:"allows_commands,omitempty"`
+	Problem        string `json:"problem,omitempty"`
+	Warning        string `json:"warning,omitempty"`
+}
+
+func listPolicies(cmd *cobra.Command, dir string) error {
+	var listed []listedPolicy
 	for _, name := range []policy.Name{policy.Workspace, policy.Manual, policy.Unrestricted} {
-		fmt.Printf("%-13s built in\n", name)
+		listed = append(listed, listedPolicy{Name: name, BuiltIn: true})
 	}
 	known, err := gateway.Tools()
 	if err != nil {
@@ -55,20 +67,32 @@ func listPolicies(_ *cobra.Command, dir string) error {
 	folder := gateway.Policies(dir)
 	names, err := folder.Names()
 	for _, name := range names {
-		note := "custom"
 		if custom, err := folder.Load(name); err != nil {
-			note += ", denies every call: " + err.Error()
+			listed = append(listed, listedPolicy{Name: name, Problem: err.Error()})
 		} else {
-			if custom.AllowsCommands() {
-				note += ", allows commands"
-			}
-			if err := custom.CheckTools(known); err != nil {
-				note += "; " + err.Error()
-			}
+			listed = append(listed, listedPolicy{Name: name, AllowsCommands: custom.AllowsCommands(), Warning: problem(custom.CheckTools(known))})
 		}
-		fmt.Printf("%-13s %s\n", name, note)
 	}
-	return err
+	return errors.Join(report(cmd, listed, printPolicies), err)
+}
+
+func printPolicies(to io.Writer, policies []listedPolicy) error {
+	for _, p := range policies {
+		note := "custom"
+		switch {
+		case p.BuiltIn:
+			note = "built in"
+		case p.Problem != "":
+			note += ", denies every call: " + p.Problem
+		case p.AllowsCommands:
+			note += ", allows commands"
+		}
+		if p.Warning != "" {
+			note += "; " + p.Warning
+		}
+		fmt.Fprintf(to, "%-13s %s\n", p.Name, note)
+	}
+	return nil
 }
 
 func showPolicy(folder policy.Folder, name policy.Name, _ []string) error {

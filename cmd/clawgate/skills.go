@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -55,19 +56,33 @@ func skillsCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.PersistentFlags().StringVar(&c.root, "root", store.DefaultAgent, "the workspace root of the agent whose skills are meant")
-	cmd.AddCommand(sub("list", "List the skills", 0, (*skillsCall).list), sub("show NAME", "Print a skill's SKILL.md", 1, (*skillsCall).show), install, remove)
+	cmd.AddCommand(withJSON(sub("list", "List the skills", 0, (*skillsCall).list)), sub("show NAME", "Print a skill's SKILL.md", 1, (*skillsCall).show), install, remove)
 	return cmd
 }
 
+type listedSkill struct {
+	Name        string       `json:"name"`
+	Place       skills.Place `json:"place"`
+	Description string       `json:"description"`
+	// Problem is why it is skipped, if it is.
+	Problem string `json:"problem,omitempty"`
+}
+
 func (c *skillsCall) list() error {
+	var listed []listedSkill
 	for _, e := range c.List(c.root) {
-		about := text.Excerpt(e.Description, 100)
-		if e.Problem != nil {
-			about = "skipped: " + e.Problem.Error()
-		}
-		fmt.Println(text.Visible(fmt.Sprintf("%-24s %-9s %s", e.Name, e.Place, about)))
+		listed = append(listed, listedSkill{e.Name, e.Place, e.Description, problem(e.Problem)})
 	}
-	return nil
+	return report(c.Command, listed, func(to io.Writer, listed []listedSkill) error {
+		for _, s := range listed {
+			about := text.Excerpt(s.Description, 100)
+			if s.Problem != "" {
+				about = "skipped: " + s.Problem
+			}
+			fmt.Fprintln(to, text.Visible(fmt.Sprintf("%-24s %-9s %s", s.Name, s.Place, about)))
+		}
+		return nil
+	})
 }
 
 func (c *skillsCall) show() error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -13,14 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/gateway"
+	"github.com/clawgate/clawgate/store"
 )
 
 func statusCommand() *cobra.Command {
-	return &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "status",
 		Short: "Show the settings, the channels and the open work",
 		Args:  cobra.NoArgs,
@@ -35,9 +35,9 @@ func statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printStatus(os.Stdout, status)
+			return report(cmd, status, printStatus)
 		}),
-	}
+	})
 }
 
 func printStatus(to io.Writer, s control.Status) error {
@@ -80,9 +80,13 @@ func printStatus(to io.Writer, s control.Status) error {
 			state = "down: " + channel.Problem
 		}
 		row("Channel", "%s is %s", channel.Name, state)
-		row("", "admins: %s; members: %s", listIDs(channel.Admins), listIDs(channel.AllowFrom))
-		for _, stranger := range channel.Strangers {
-			row("", "turned away %s (%s) at %s; to admit them, %s", stranger.ID, stranger.Name, stranger.At.Format("15:04"), howToList(channel.Name, "allow_from", stranger.ID))
+		row("", "admins: %s; members: %s", listIDs(channel.Having(store.Admin)), listIDs(channel.Having(store.Member)))
+		switch waiting := channel.Having(bus.Waiting); len(waiting) {
+		case 0:
+		case 1:
+			row("", "waiting: %s; to let them in: clawgate people admit %s", listIDs(waiting), waiting[0].Code)
+		default:
+			row("", "waiting: %s; `clawgate people` shows their codes", listIDs(waiting))
 		}
 	}
 	for _, server := range s.MCP {
@@ -113,21 +117,23 @@ func printStatus(to io.Writer, s control.Status) error {
 	return table.Flush()
 }
 
-// howToList says how to put an id on one of a channel's lists. Onboarding edits only Telegram's.
-func howToList(channel, list, id string) string {
-	if channel == "telegram" {
-		return "run `clawgate onboard " + map[string]string{"admins": "--admin ", "allow_from": "--allow "}[list] + id + "`"
+// nextSteps says what stands between a gateway and a first reply.
+func nextSteps(s control.Status) []string {
+	steps := missingSettings(s)
+	if lacksAdmin(s) && s.PID == 0 {
+		steps = append(steps, "run `clawgate gateway`, which prints the code that makes you an admin.")
+	} else if lacksAdmin(s) {
+		steps = append(steps, "there is no admin. `clawgate people pair` prints the code that makes you one.")
 	}
-	return "add " + id + " to channels." + channel + "." + list
+	return steps
 }
 
-func listIDs(ids []channels.ID) string {
-	if len(ids) == 0 {
-		return "none"
+func missingSettings(s control.Status) (steps []string) {
+	if len(s.Models) == 0 {
+		steps = append(steps, "there is no model. `clawgate onboard` sets one up, and `clawgate demo tour` needs none.")
 	}
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = strings.Replace(string(id), "*", "everyone", 1)
+	if len(s.Channels) == 0 {
+		steps = append(steps, "there is no channel. `clawgate onboard` connects Telegram, Feishu, Discord or Xiaoyi. Meanwhile `clawgate agent` chats in the terminal.")
 	}
-	return strings.Join(names, ", ")
+	return steps
 }

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"io"
 	"text/tabwriter"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/internal/control"
@@ -29,7 +26,7 @@ func tokenCommand() *cobra.Command {
 		Short: "Print a new token, which cannot be shown again",
 		Args:  cobra.ExactArgs(1),
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
-			secret, err := changeToken(cmd, dir, control.TokenChange{Name: cmd.Flags().Arg(0), Admin: admin})
+			secret, err := gateway.ChangeToken(cmd.Context(), dir, control.TokenChange{Name: cmd.Flags().Arg(0), Admin: admin})
 			if err == nil {
 				_, err = fmt.Println(secret)
 			}
@@ -42,52 +39,56 @@ func tokenCommand() *cobra.Command {
 		Short: "Revoke a token, and stop its callers' work",
 		Args:  cobra.ExactArgs(1),
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
-			_, err := changeToken(cmd, dir, control.TokenChange{Name: cmd.Flags().Arg(0), Revoke: true})
+			_, err := gateway.ChangeToken(cmd.Context(), dir, control.TokenChange{Name: cmd.Flags().Arg(0), Revoke: true})
 			if err == nil {
 				fmt.Println("Revoked. Its open requests are stopped, and its jobs will not run again.")
 			}
 			return err
 		}),
 	}
-	cmd.AddCommand(create, &cobra.Command{Use: "list", Short: "List the tokens in force", Args: cobra.NoArgs, RunE: inDataDir(listTokens)}, revoke)
+	cmd.AddCommand(create, withJSON(&cobra.Command{Use: "list", Short: "List the tokens in force", Args: cobra.NoArgs, RunE: inDataDir(listTokens)}), revoke)
 	return cmd
 }
 
-// changeToken waits out a process that holds the data directory and does not answer yet.
-func changeToken(cmd *cobra.Command, dir string, change control.TokenChange) (secret string, _ error) {
-	return backoff.Retry(cmd.Context(), func() (string, error) {
-		secret, err := gateway.ChangeToken(cmd.Context(), dir, change)
-		if errors.Is(err, store.ErrInUse) {
-			return "", err
-		}
-		return secret, backoff.Permanent(err)
-	}, backoff.WithBackOff(&backoff.ZeroBackOff{}), backoff.WithMaxElapsedTime(handover)) // each attempt waits for the lock
+// A listedToken is one in force.
+type listedToken struct {
+	Name    string     `json:"name"`
+	Role    store.Rank `json:"role"`
+	Created time.Time  `json:"created"`
+	// Callers is what their ids begin with.
+	Callers store.PersonID `json:"callers"`
 }
 
-func listTokens(_ *cobra.Command, dir string) error {
-	var tokens []store.Token
-	err := store.View(dir, func(r store.Reader) (err error) {
-		tokens, err = r.Tokens()
+func listTokens(cmd *cobra.Command, dir string) error {
+	var listed []listedToken
+	err := view(dir, func(r store.Reader) error {
+		tokens, err := r.Tokens()
+		for _, t := range tokens {
+			role := store.Member
+			if t.Admin {
+				role = store.Admin
+			}
+			if t.RevokedAt == 0 {
+				listed = append(listed, listedToken{t.Name, role, t.CreatedAt.Time(), t.Person("")})
+			}
+		}
 		return err
 	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return err
 	}
-	table, none := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0), true
+	return report(cmd, listed, printTokens)
+}
+
+func printTokens(to io.Writer, tokens []listedToken) error {
+	if len(tokens) == 0 {
+		_, err := fmt.Fprintln(to, "There is no token. `clawgate token create NAME` makes one.")
+		return err
+	}
+	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tROLE\tCREATED\tCALLERS")
 	for _, t := range tokens {
-		role := "member"
-		if t.Admin {
-			role = "admin"
-		}
-		if t.RevokedAt == 0 {
-			none = false
-			fmt.Fprintf(table, "%s\t%s\t%s\t%sUSER\n", t.Name, role, t.CreatedAt.Time().Format(time.DateTime), t.Person(""))
-		}
-	}
-	if none {
-		fmt.Println("There is no token. `clawgate token create NAME` makes one.")
-		return nil
+		fmt.Fprintf(table, "%s\t%s\t%s\t%sUSER\n", t.Name, t.Role, t.Created.Format(time.DateTime), t.Callers)
 	}
 	return table.Flush()
 }

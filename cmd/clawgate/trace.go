@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,7 +47,7 @@ func traceListCommand() *cobra.Command {
 		Short:   "List turns, newest first",
 		Example: "  clawgate trace list --status failed --from 2026-03-01\n  clawgate trace list --keyword invoice --person telegram:12345",
 		Args:    cobra.NoArgs,
-		RunE: inDataDir(func(_ *cobra.Command, dir string) (err error) {
+		RunE: inDataDir(func(cmd *cobra.Command, dir string) (err error) {
 			var problems [3]error
 			filter.State, problems[0] = parseState(status)
 			filter.Since, _, problems[1] = parseMoment("--from", from)
@@ -62,20 +61,17 @@ func traceListCommand() *cobra.Command {
 				return errors.New("--limit must be at least 1")
 			}
 			filter.Agent, filter.Person = only.agent, store.PersonID(only.person)
-			found := []agent.TraceSummary{}
+			var found []agent.TraceSummary
 			err = viewTraces(dir, func(traces agent.Traces) (err error) {
 				if filter.Chat, err = only.resolve(traces.Store); err == nil {
 					found, err = traces.List(filter, limit)
 				}
 				return err
 			})
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case only.asJSON:
-				return printJSON(found)
 			}
-			return printTraces(os.Stdout, found)
+			return report(cmd, found, printTraces)
 		}),
 	}
 	only.addTo(cmd)
@@ -134,11 +130,10 @@ func printTraces(to io.Writer, traces []agent.TraceSummary) error {
 }
 
 func traceShowCommand() *cobra.Command {
-	var asJSON bool
 	var call int
 	cmd := &cobra.Command{
 		Use:   "show ID",
-		Short: "Show a turn's timeline and model calls",
+		Short: "Show a turn's timeline and model calls; as JSON, with every text in full",
 		Args:  cobra.ExactArgs(1),
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
 			id, _ := strconv.ParseInt(cmd.Flags().Arg(0), 10, 64) // zero names none
@@ -154,20 +149,14 @@ func traceShowCommand() *cobra.Command {
 				return fmt.Errorf("there is no trace %q: `clawgate trace list` shows the ids", cmd.Flags().Arg(0))
 			case one && (call < 1 || call > len(trace.Calls)):
 				return fmt.Errorf("there is no call %d: trace %d holds %d", call, id, len(trace.Calls))
-			case one && asJSON:
-				return printJSON(trace.Calls[call-1])
 			case one:
-				printCall(os.Stdout, trace.Calls[call-1])
-				return nil
-			case asJSON:
-				return printJSON(trace)
+				return report(cmd, trace.Calls[call-1], printCall)
 			}
-			return printTrace(os.Stdout, trace)
+			return report(cmd, trace, printTrace)
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every text in full")
 	cmd.Flags().IntVar(&call, "call", 0, "print the request and the response of this model call")
-	return cmd
+	return withJSON(cmd)
 }
 
 func printTrace(to io.Writer, trace *agent.Trace) error {
@@ -189,7 +178,7 @@ func printTrace(to io.Writer, trace *agent.Trace) error {
 	return table.Flush()
 }
 
-func printCall(to io.Writer, call agent.ModelCall) {
+func printCall(to io.Writer, call agent.ModelCall) error {
 	section := func(title, body string) {
 		if body != "" {
 			fmt.Fprintf(to, "── %s\n%s\n\n", title, text.Visible(body))
@@ -210,4 +199,5 @@ func printCall(to io.Writer, call agent.ModelCall) {
 		message("response", *call.Response)
 	}
 	section("error", call.Error)
+	return nil
 }

@@ -2,12 +2,10 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -20,14 +18,13 @@ import (
 // A selection holds the flags that usage and traces share.
 type selection struct {
 	agent, chat, person string
-	asJSON              bool
 }
 
 func (s *selection) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.agent, "agent", "", "only this agent")
 	cmd.Flags().StringVar(&s.chat, "chat", "", "only this chat, as channel:id")
 	cmd.Flags().StringVar(&s.person, "person", "", "only this person, as channel:id")
-	cmd.Flags().BoolVar(&s.asJSON, "json", false, "print JSON")
+	withJSON(cmd)
 }
 
 // resolve checks the flags, and returns the chat that they name, or zero.
@@ -54,13 +51,6 @@ func view(dir string, read func(store.Reader) error) error {
 	return nil
 }
 
-func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
-
 func usageCommand() *cobra.Command {
 	var only selection
 	var from, to, model string
@@ -70,7 +60,7 @@ func usageCommand() *cobra.Command {
 		Short:   "Show model calls and tokens",
 		Example: "  clawgate usage --from 2026-03-01 --by day,model\n  clawgate usage --chat telegram:-1001 --by person",
 		Args:    cobra.NoArgs,
-		RunE: inDataDir(func(_ *cobra.Command, dir string) error {
+		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
 			period, err := usage.ParsePeriod(from, to)
 			if err != nil {
 				return err
@@ -87,13 +77,11 @@ func usageCommand() *cobra.Command {
 				}
 				return err
 			})
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case only.asJSON:
-				return printJSON(map[string]any{"total": store.SumOf(totals), "rows": append([]store.UsageTotal{}, totals...)})
 			}
-			return printUsage(os.Stdout, totals, dimensions)
+			result := map[string]any{"total": store.SumOf(totals), "rows": append([]store.UsageTotal{}, totals...)}
+			return report(cmd, result, func(to io.Writer, _ map[string]any) error { return printUsage(to, totals, dimensions) })
 		}),
 	}
 	only.addTo(cmd)

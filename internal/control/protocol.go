@@ -4,12 +4,12 @@
 package control
 
 import (
+	"slices"
 	"time"
 
 	"github.com/clawgate/clawgate/tools/mcp"
 
 	"github.com/clawgate/clawgate/bus"
-	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -62,7 +62,9 @@ type Status struct {
 	// Unconfined is why commands cannot be confined, if they cannot.
 	Unconfined string          `json:"unconfined,omitempty"`
 	Channels   []ChannelStatus `json:"channels"`
-	Totals     store.Totals    `json:"totals"`
+	// Admins counts those in the chats.
+	Admins int          `json:"admins"`
+	Totals store.Totals `json:"totals"`
 }
 
 // A ModelStatus describes an entry under models.
@@ -75,12 +77,17 @@ type ModelStatus struct {
 // A ChannelStatus describes a configured channel.
 type ChannelStatus struct {
 	Name string `json:"name"`
-	channels.Access
 	// Devices says that its senders are machines.
 	Devices bool `json:"devices,omitempty"`
 	// Problem is why a running gateway cannot receive from it, if it cannot.
-	Problem   string              `json:"problem,omitempty"`
-	Strangers []channels.Stranger `json:"strangers,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	// People are those of the channel who wait, or have a role.
+	People []bus.Person `json:"people"`
+}
+
+// Having returns the channel's people of one role.
+func (c ChannelStatus) Having(role store.Rank) []bus.Person {
+	return slices.DeleteFunc(slices.Clone(c.People), func(p bus.Person) bool { return p.Role != role })
 }
 
 // A VoiceStatus describes the speech server.

@@ -20,6 +20,9 @@ func Handler(b *bus.Bus, terminal *Terminal, status func() (Status, error), edit
 		_ = json.NewEncoder(w).Encode(report) // the client has gone
 	})
 	mux.Handle("POST /token", answer(func(change TokenChange) (string, error) { return change.Apply(b) }))
+	mux.Handle("POST /people", answer(func(struct{}) ([]bus.Person, error) { return b.People() }))
+	mux.Handle("POST /people/change", answer(func(change PersonChange) (bus.Outcome, error) { return change.Apply(b) }))
+	mux.Handle("POST /people/pair", answer(func(struct{}) (string, error) { return b.NewPairingCode() }))
 	mux.Handle("POST /config", answer(func(changes []config.Change) (struct{}, error) { return struct{}{}, edit(changes...) }))
 	mux.Handle("POST /login", answer(func(struct{}) (string, error) { return resetLogin() }))
 	mux.HandleFunc("POST /input", func(w http.ResponseWriter, r *http.Request) {

@@ -66,10 +66,9 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	if g.roster, err = roster.Load(s); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.MkdirAll(g.spool, 0o700), os.MkdirAll(Workspaces(dir), 0o700), g.bus.LoadTokens()); err != nil {
+	if err := errors.Join(os.MkdirAll(g.spool, 0o700), os.MkdirAll(Workspaces(dir), 0o700), g.bus.LoadTokens(), g.bus.LoadPeople()); err != nil {
 		return nil, err
 	}
-	g.bus.Admit(g.admits)
 	if err := g.bus.Every("experience", experience.Daily, experience.ReviewAll); err != nil {
 		return nil, err
 	}

@@ -95,8 +95,9 @@ func admitting(ids ...channels.ID) func(*world) {
 func TestC45StrangerIsTurnedAway(t *testing.T) {
 	story(t, func(w *world) {
 		w.bob.says("hello")
-		w.bob.gets("give its operator your id: 2")
-		w.has(w.log(), "id=2", "add 2 to channels.telegram.allow_from")
+		w.bob.gets("give its operator this code: ")
+		w.ada.gets("Bob (telegram:2) asks to be let in")
+		w.has(w.log(), "id=2", "clawgate people admit")
 
 		w.bob.says("/help")
 		w.bob.getsNothing()

@@ -123,7 +123,7 @@ func (g *parts) newLink(on config.Channel) (*link, error) {
 	if err != nil {
 		return nil, fmt.Errorf("channels.%s.%w", on.Name, err)
 	}
-	l := channels.NewLink(g.bus, on.Name, channel, on.Access, g.log)
+	l := channels.NewLink(g.bus, on.Name, channel, g.log)
 	return &link{Link: l, settings: on, webhook: l.Webhook()}, nil
 }
 
@@ -188,25 +188,8 @@ func (g *parts) addTools(a *agent.Config, _ *slog.Logger) error {
 }
 
 func (g *parts) busConfig() bus.Config {
-	c := g.config
-	b := bus.Config{
-		MaxRunning: c.Limits.ParallelTasks, Operators: []bus.PersonID{control.Operator},
-		Commands: g.agent.Commands(), Language: c.Language, Spool: g.spool,
-	}
-	for _, on := range c.Channels.On() {
-		for _, id := range on.Access.Admins {
-			if admin := bus.PersonID(on.Name + ":" + string(id)); !slices.Contains(b.Admins, admin) {
-				b.Admins = append(b.Admins, admin)
-			}
-		}
-	}
-	if cameras := c.Channels.MaixCam; cameras != nil {
-		owner := cameras.Owner
-		if owner == "" && len(b.Admins) > 0 {
-			owner = string(b.Admins[0])
-		}
-		channel, chat, _ := strings.Cut(owner, ":")
-		b.Devices = map[string]bus.Place{config.Cameras: {Channel: channel, Chat: chat}}
-	}
+	b := access(g.config)
+	b.Operators = []bus.PersonID{control.Operator}
+	b.MaxRunning, b.Commands, b.Spool = g.config.Limits.ParallelTasks, g.agent.Commands(), g.spool
 	return b
 }

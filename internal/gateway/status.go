@@ -11,11 +11,13 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/clawgate/clawgate/tools/mcp"
 	"github.com/clawgate/clawgate/tools/shell"
 
 	"github.com/clawgate/clawgate/agent/voice"
+	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/store"
@@ -30,8 +32,11 @@ func (g *parts) status() (control.Status, error) {
 		status.Rejected = g.mask.Hide((*rejected).Error())
 	}
 	status.Voice, status.MCP, status.Unconfined = voiceStatus(g.agent.Voice), g.mcp.Status(), unconfined()
-	var err error
-	status.Totals, err = g.store.Totals()
+	people, err := g.bus.People()
+	if err == nil {
+		place(people, status.Channels)
+		status.Totals, err = g.store.Totals()
+	}
 	if g.mode == TerminalOnly {
 		return status, err
 	}
@@ -40,7 +45,6 @@ func (g *parts) status() (control.Status, error) {
 		status.Storage = problem.Error()
 	}
 	for i, link := range g.links {
-		status.Channels[i].Strangers = link.Strangers()
 		if problem := link.Problem(); problem != nil {
 			status.Channels[i].Problem = g.mask.Hide(problem.Error())
 		}
@@ -51,6 +55,7 @@ func (g *parts) status() (control.Status, error) {
 // describe is [Describe], with the address that the console's port really has.
 func (g *parts) describe() control.Status {
 	status := Describe(g.dir, g.config)
+	status.Admins = len(g.bus.Admins())
 	if g.ports != nil {
 		status.Console = cmp.Or(g.ports.console.address(), status.Console)
 	}
@@ -68,11 +73,25 @@ func Inspect(dir string, c config.Config) (control.Status, error) {
 		}
 		status.Voice = voiceStatus(client)
 	}
-	var err error
+	people, err := peopleIn(dir, c)
+	if err != nil {
+		return status, err
+	}
+	place(people, status.Channels)
+	for _, channel := range status.Channels {
+		status.Admins += len(channel.Having(store.Admin))
+	}
 	if status.Totals, err = store.Inspect(dir); errors.Is(err, fs.ErrNotExist) {
 		return status, nil
 	}
 	return status, err
+}
+
+// place gives each channel its people.
+func place(people []bus.Person, channels []control.ChannelStatus) {
+	for i, channel := range channels {
+		channels[i].People = slices.DeleteFunc(slices.Clone(people), func(p bus.Person) bool { return !strings.HasPrefix(string(p.ID), channel.Name+":") })
+	}
 }
 
 func unconfined() string {
@@ -104,7 +123,7 @@ func Describe(dir string, c config.Config) control.Status {
 		status.Models = append(status.Models, model)
 	}
 	for _, on := range c.Channels.On() {
-		status.Channels = append(status.Channels, control.ChannelStatus{Name: on.Name, Access: on.Access, Devices: on.Name == config.Cameras})
+		status.Channels = append(status.Channels, control.ChannelStatus{Name: on.Name, Devices: on.Name == config.Cameras})
 	}
 	return status
 }
