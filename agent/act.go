@@ -104,7 +104,7 @@ func (t *turn) prepare(ctx context.Context, asked store.Call) (*tools.Call, erro
 }
 
 func (t *turn) call(ctx context.Context, call *tools.Call, asked store.Call) tools.Result {
-	name := call.Tool.Name
+	name, began := call.Tool.Name, time.Now()
 	t.Publish(bus.Event{Kind: bus.ToolStarted, Tool: name, Text: asked.Arguments})
 	done := make(chan tools.Result, 1)
 	go func() { done <- call.Run(ctx) }()
@@ -117,6 +117,7 @@ func (t *turn) call(ctx context.Context, call *tools.Call, asked store.Call) too
 			if result.Failed {
 				kind = bus.ToolError
 			}
+			t.log.Info("a tool has run", "task", t.Task.ID, "tool", name, "failed", result.Failed, "took", time.Since(began).Round(time.Millisecond))
 			t.Publish(bus.Event{Kind: kind, Tool: name, Text: result.Text})
 			return result
 		}

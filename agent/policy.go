@@ -60,9 +60,9 @@ func (t *turn) decide(call *tools.Call) policy.Decision {
 	choice := t.choice()
 	decision, err := t.Policies.Decide(choice, call)
 	if err != nil {
-		t.log.Warn("call denied: its policy cannot be used", "policy", choice.Name, "tool", call.Tool.Name, "err", err)
+		t.log.Warn("call denied: its policy cannot be used", "task", t.Task.ID, "policy", choice.Name, "tool", call.Tool.Name, "error", err)
 	} else if decision.Action == policy.Deny {
-		t.log.Info("call denied", "tool", call.Tool.Name, "why", cmp.Or(decision.Matched, decision.Rule))
+		t.log.Info("call denied", "task", t.Task.ID, "tool", call.Tool.Name, "why", cmp.Or(decision.Matched, decision.Rule))
 	}
 	return decision
 }

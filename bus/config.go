@@ -26,6 +26,8 @@ type Config struct {
 	Language locale.Language
 	// Spool is the folder of the files that wait in the outbox.
 	Spool string
+	// Delivered, if set, is told of each outbound whose last part has been sent.
+	Delivered func(*Outbound)
 }
 
 // Configure replaces the settings. Tasks that are under way go on.

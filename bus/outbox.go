@@ -162,6 +162,9 @@ func (x Outbox) save(ctx context.Context, o *Outbound, also func(*desk) error) e
 	if err != nil {
 		return fmt.Errorf("record the delivery of outbound %d: %w", o.ID, err)
 	}
+	if delivered := x.bus.config().Delivered; delivered != nil && o.State == store.OutboundSent {
+		delivered(o)
+	}
 	if o.File != nil && (o.State == store.OutboundSent || o.State == store.OutboundFailed) {
 		_ = os.Remove(o.File.Path) // sweepSpool finds what is left
 	}

@@ -18,10 +18,10 @@ func (l *lane) deliver(ctx context.Context, o *bus.Outbound) error {
 	case !ok:
 		return err
 	case failed.Failure == Unreachable:
-		l.log.Warn("a chat takes no messages; they wait until it writes", "chat", o.Chat.Address, "error", err)
+		l.log.Warn("a chat takes no messages; they wait until it writes", "task", o.TaskID, "chat", o.Chat.Address, "error", err)
 		return l.outbox.Park(l.sending, o, err)
 	}
-	l.log.Warn("a message cannot be delivered", "chat", o.Chat.Address, "outbound", o.ID, "error", err)
+	l.log.Warn("a message cannot be delivered", "task", o.TaskID, "chat", o.Chat.Address, "outbound", o.ID, "error", err)
 	return l.outbox.Fail(l.sending, o, err)
 }
 

@@ -39,7 +39,7 @@ func (l *lane) insist(ctx context.Context, o *bus.Outbound, part Part, inPlaceOf
 			l.keepQuiet(time.Now().Add(pause.NextBackOff()))
 			if failingSince.IsZero() {
 				failingSince = time.Now()
-				l.log.Warn("a send failed, and will be tried until it works", "chat", o.Chat.Address, "error", err)
+				l.log.Warn("a send failed, and will be tried until it works", "task", o.TaskID, "chat", o.Chat.Address, "error", err)
 				if err := l.outbox.Postpone(ctx, o, l.quietUntil, err); err != nil {
 					return "", err
 				}

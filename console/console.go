@@ -87,7 +87,7 @@ func (c Config) names(host string) bool {
 func isCall(r *http.Request) bool {
 	top, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	scheme, _, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return top == "v1" || top == "api" || strings.EqualFold(scheme, "Bearer")
+	return top == "v1" || top == "api" || top == "metrics" || strings.EqualFold(scheme, "Bearer")
 }
 
 func followsLink(r *http.Request) bool {

@@ -21,6 +21,9 @@ func migrate(db *sql.DB, path string) error {
 	if err != nil || !behind {
 		return err
 	}
+	if err := keepBeforeUpgrade(db, path, provider); err != nil {
+		return fmt.Errorf("back up %s before its upgrade: %w", path, err)
+	}
 	if _, err := provider.Up(context.Background()); err != nil {
 		return fmt.Errorf("upgrade %s: %w", path, err)
 	}

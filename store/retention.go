@@ -53,6 +53,9 @@ func (s *Store) Sweep(ctx context.Context) error {
 			return fmt.Errorf("sweep %s: %w", e.table, err)
 		}
 	}
+	if err := pruneUpgradeCopies(s.dir); err != nil {
+		return fmt.Errorf("sweep the copies that upgrades have left: %w", err)
+	}
 	if err := s.sweepRequests(ctx, now); err != nil {
 		return fmt.Errorf("sweep the API's requests: %w", err)
 	}

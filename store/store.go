@@ -43,6 +43,7 @@ var ErrInUse = errors.New("another Clawgate is already using the data directory"
 // A Store is an open database. Its own methods read; [Store.Write] changes it.
 type Store struct {
 	Reader
+	dir     string // the data directory, on SQLite
 	writer  *writer
 	pool    func() *pgxpool.Pool // nil on SQLite
 	closers []func() error       // in the order of opening
@@ -50,9 +51,12 @@ type Store struct {
 
 // Open creates or upgrades the database in dir, and keeps other writers out until Close.
 func Open(dir string, log *slog.Logger) (_ *Store, err error) {
-	s := &Store{}
+	s := &Store{dir: dir}
 	defer s.closeOn(&err)
 	if err := s.lock(dir); err != nil {
+		return nil, err
+	}
+	if err := checkWhole(dir); err != nil {
 		return nil, err
 	}
 	path := filepath.Join(dir, FileName)
@@ -85,6 +89,7 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
+	s.closers = append(s.closers, func() error { return closeStatements(db) })
 	s.writer = newWriter(db, sqliteSession{db}, log)
 	// After a clean stop the main file holds everything, for whoever copies just that.
 	s.closers = append(s.closers, func() error { return db.Exec("PRAGMA wal_checkpoint(TRUNCATE)").Error })
@@ -195,6 +200,17 @@ func wrap(conn gorm.ConnPool) (*gorm.DB, error) {
 	config := gormConfig()
 	config.PrepareStmt = true
 	return gorm.Open(dialect.New(dialect.Config{Conn: conn}), config)
+}
+
+// closeStatements lets go of the file, which SQLite holds open for as long as any statement is prepared.
+func closeStatements(db *gorm.DB) (err error) {
+	prepared := db.ConnPool.(*gorm.PreparedStmtDB).Stmts
+	for _, query := range prepared.Keys() {
+		if statement, ok := prepared.Get(query); ok {
+			err = errors.Join(err, statement.Close())
+		}
+	}
+	return err
 }
 
 func gormConfig() *gorm.Config {

@@ -42,6 +42,7 @@ type failure struct {
 	what       string // completes "model main …"
 	advice     string
 	detail     string // the provider's words, unsafe until [endpoint.explain]
+	unreached  bool   // and so detail is the system's
 	overflow   bool
 	objection  bool
 	badKey     bool
@@ -59,6 +60,14 @@ func (f *failure) Error() string {
 		message += ": " + f.advice
 	}
 	return message
+}
+
+// Quoted returns the provider's words, which the log leaves out, as they can repeat a person's.
+func (f *failure) Quoted() string {
+	if f.unreached {
+		return ""
+	}
+	return f.detail
 }
 
 func (f *failure) Is(target error) bool {
@@ -87,7 +96,7 @@ func brokeOff(detail string) *failure {
 
 func unreachable(err error) *failure {
 	err = httpclient.WithoutURL(err)
-	f := &failure{verdict: passing, what: "is unreachable", advice: "check base_url, the network and any proxy", detail: err.Error()}
+	f := &failure{verdict: passing, what: "is unreachable", advice: "check base_url, the network and any proxy", detail: err.Error(), unreached: true}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		f.verdict = broken
 	}

@@ -195,6 +195,9 @@ type refusal struct {
 
 func (r *refusal) Error() string { return fmt.Sprintf("the server answered %d: %s", r.code, r.body) }
 
+// Quoted returns the server's words, which the log leaves out, as they can repeat a reply.
+func (r *refusal) Quoted() string { return r.body }
+
 func (c *Client) call(ctx context.Context, limit time.Duration, method, route, mediaType string, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

@@ -18,7 +18,7 @@ import (
 )
 
 func gatewayCommand() *cobra.Command {
-	var verbose bool
+	var logging logFlags
 	cmd := &cobra.Command{
 		Use:   "gateway",
 		Short: "Run the gateway until it is interrupted",
@@ -31,11 +31,10 @@ func gatewayCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			level := slog.LevelInfo
-			if verbose {
-				level = slog.LevelDebug
+			log, err := logging.start(c)
+			if err != nil {
+				return err
 			}
-			log := startLog(os.Stderr, c, level)
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			context.AfterFunc(ctx, stop) // a second signal kills, which loses nothing either
@@ -51,7 +50,7 @@ func gatewayCommand() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().BoolVar(&verbose, "debug", false, "log more detail")
+	logging.addTo(cmd)
 	return cmd
 }
 

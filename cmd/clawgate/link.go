@@ -76,7 +76,7 @@ func serveTerminal(ctx context.Context, dir string, debug bool) (stop func() err
 	ctx, cancel := context.WithCancel(ctx)
 	listening, ended := make(chan struct{}), make(chan error, 1)
 	go func() {
-		ended <- gateway.Serve(ctx, dir, c, gateway.TerminalOnly, startLog(os.Stderr, c, level), func(control.Status) { close(listening) })
+		ended <- gateway.Serve(ctx, dir, c, gateway.TerminalOnly, startLog(os.Stderr, c, level, false), func(control.Status) { close(listening) })
 	}()
 	select {
 	case <-listening:

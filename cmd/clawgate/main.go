@@ -4,8 +4,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/gateway"
-	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/self"
 )
 
@@ -32,7 +29,41 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(gatewayCommand(), agentCommand(), onboardCommand(), statusCommand(), peopleCommand(), configCommand(), policyCommand(), skillsCommand(), mcpCommand(), tokenCommand(), consoleCommand(), usageCommand(), traceCommand(), demoCommand(), &cobra.Command{
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Set up and run:", []*cobra.Command{
+			onboardCommand(),
+			gatewayCommand(),
+			agentCommand(),
+			serviceCommand(),
+			demoCommand(),
+		}},
+		{"Manage:", []*cobra.Command{
+			peopleCommand(),
+			configCommand(),
+			policyCommand(),
+			skillsCommand(),
+			mcpCommand(),
+			tokenCommand(),
+			consoleCommand(),
+		}},
+		{"Look after:", []*cobra.Command{
+			statusCommand(),
+			usageCommand(),
+			traceCommand(),
+			backupCommand(),
+			restoreCommand(),
+		}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(&cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
@@ -40,6 +71,7 @@ func main() {
 			fmt.Printf("clawgate %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	})
+	addCompletions(root)
 	if err := root.Execute(); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "clawgate:", err)
@@ -48,8 +80,14 @@ func main() {
 	}
 }
 
-// version is the one that the Go toolchain stamped from the module or the checkout.
+// release is set by the linker in a release's build.
+var release string
+
+// version is the release's, or else the one that the Go toolchain stamped from the module or the checkout.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
@@ -65,12 +103,4 @@ func inDataDir(run func(cmd *cobra.Command, dir string) error) func(*cobra.Comma
 		}
 		return run(cmd, dir)
 	}
-}
-
-// startLog makes the process's logger, from which the settings' secrets are masked.
-func startLog(to io.Writer, c config.Config, level slog.Level) *slog.Logger {
-	secret.KeepFromLog(c.Masker())
-	log := slog.New(slog.NewTextHandler(secret.Log{To: to}, &slog.HandlerOptions{Level: level}))
-	slog.SetDefault(log)
-	return log
 }

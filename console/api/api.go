@@ -34,6 +34,8 @@ type Config struct {
 	// Spool is the bus's, where files wait on their way in and out.
 	Spool string
 	Log   *slog.Logger
+	// Metrics returns the page for Prometheus.
+	Metrics func() ([]byte, error)
 }
 
 // An API is an [http.Handler] for everything under /v1 and /api.
@@ -96,6 +98,7 @@ func (a *API) newMux() *http.ServeMux {
 			return refuse(http.StatusMethodNotAllowed, "wrong_method", "This route takes %s.", routes[0].method)
 		}))
 	}
+	mux.Handle("GET /metrics", a.handle((*call).sendMetrics))
 	mux.Handle("/", a.handle(func(*call) error {
 		return refuse(http.StatusNotFound, "unknown_url", "There is no such route. OpenAI's are under /v1, and /api/openapi.json lists them all.")
 	}))

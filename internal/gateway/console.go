@@ -18,7 +18,7 @@ import (
 // Console attaches the API and the console's chat to the bus, and returns the handler of their port. It comes before [Gateway.Run].
 func (g *Gateway) Console() console.Handler {
 	user := func(r *http.Request) (string, error) { return account.User(g.store, r) }
-	calls := api.New(api.Config{Bus: g.bus, Store: g.store, Agents: g.roster, Voice: func() *voice.Client { return g.now().agent.Voice }, Spool: g.spool, Log: g.log})
+	calls := api.New(api.Config{Bus: g.bus, Store: g.store, Agents: g.roster, Voice: func() *voice.Client { return g.now().agent.Voice }, Spool: g.spool, Log: g.log, Metrics: g.metricsPage})
 	site := web.New(web.Config{User: user, Log: g.log, Areas: func() []web.Area {
 		return append(g.pages(), account.Area(g.store))
 	}})

@@ -20,6 +20,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
+	"github.com/clawgate/clawgate/internal/metrics"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools/policy"
 )
@@ -34,6 +35,7 @@ type Gateway struct {
 	roster     *roster.Roster
 	skills     *skills.Library
 	terminal   *control.Terminal
+	metrics    *metrics.Metrics
 	started    time.Time
 	quiet      *time.Timer // fires when no turn has ended for a while
 
@@ -61,7 +63,7 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	}
 	g := &Gateway{
 		dir: dir, spool: filepath.Join(dir, "spool"), mode: mode, log: log, store: s, bus: bus.New(s, bus.Config{}, log),
-		skills: Skills(dir, log), started: time.Now(), quiet: time.NewTimer(restAfter),
+		skills: Skills(dir, log), metrics: metrics.New(), started: time.Now(), quiet: time.NewTimer(restAfter),
 	}
 	if g.roster, err = roster.Load(s); err != nil {
 		return nil, err
@@ -101,6 +103,7 @@ func (g *Gateway) Run(ctx context.Context) error {
 // work carries a run on with the parts that are current when it begins.
 func (g *Gateway) work(ctx context.Context, run *bus.Run) error {
 	defer g.quiet.Reset(restAfter)
+	defer g.noteRun(ctx, run, time.Now())
 	p := g.now()
 	for !p.mcp.inUse.TryRLock() { // it has just been replaced
 		p = g.now()

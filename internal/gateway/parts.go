@@ -190,6 +190,7 @@ func (g *parts) addTools(a *agent.Config, _ *slog.Logger) error {
 func (g *parts) busConfig() bus.Config {
 	b := access(g.config)
 	b.Operators = []bus.PersonID{control.Operator}
+	b.Delivered = g.noteDelivery
 	b.MaxRunning, b.Commands, b.Spool = g.config.Limits.ParallelTasks, g.agent.Commands(), g.spool
 	return b
 }

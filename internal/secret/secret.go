@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -21,12 +22,13 @@ var placeholders = []string{"ollama", "lm-studio", "not-needed", "no-key"}
 // A Masker replaces known secrets in text. The zero Masker knows none.
 type Masker struct{ secrets []string }
 
-// NewMasker returns a Masker for the given values, as they are and as a URL would spell them.
+// NewMasker returns a Masker for the given values, as they are and as a URL or a log would spell them.
 func NewMasker(values ...string) Masker {
 	var secrets []string
 	for _, value := range values {
 		if value = strings.TrimSpace(value); len(value) >= shortest && !slices.Contains(placeholders, value) {
-			secrets = append(secrets, value, url.QueryEscape(value), url.User(value).String())
+			quoted := strconv.Quote(value)
+			secrets = append(secrets, value, url.QueryEscape(value), url.User(value).String(), quoted[1:len(quoted)-1])
 		}
 	}
 	slices.Sort(secrets)

@@ -161,6 +161,7 @@ func (w *workshop) delegate(ctx context.Context, env tools.Env, dir string, j jo
 	case exit != nil && exit.ExitCode() == 1:
 		return "", errors.New(strings.TrimSpace(complaint.String()))
 	}
-	slog.Warn("document worker crashed", "error", err, "output", text.Head(env.Mask.Hide(complaint.String()), 2000))
+	slog.Warn("document worker crashed", "error", err)
+	slog.Debug("the worker's last words, which can quote the document", "output", text.Head(env.Mask.Hide(complaint.String()), 2000))
 	return "", fmt.Errorf("%s could not be handled, and is probably damaged; ask for another copy", j.Input)
 }
