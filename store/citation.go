@@ -1,7 +1,11 @@
 package store
 
+import "slices"
+
 // AddCitations records web addresses that a conversation has had from a person or from the web.
 func (tx *Tx) AddCitations(in ConversationID, addresses []string) error {
+	// One with stray bytes is no address, and once escaped may be too long for an index.
+	addresses = slices.DeleteFunc(slices.Clone(addresses), func(address string) bool { return escape(address) != address })
 	if len(addresses) == 0 {
 		return nil
 	}

@@ -70,9 +70,12 @@ func (r Reader) Manifest(in ConversationID, id ManifestID) (*Manifest, error) {
 	return first(rows[*Manifest](r, `SELECT * FROM manifests WHERE id = ? AND conversation_id = ?`, int64(id), in))
 }
 
+// digestOf stands before a long text that an index holds.
+const digestOf = `/* postgres: digest_of */`
+
 // ManifestByKey returns a conversation's manifest for a job, or nil.
 func (r Reader) ManifestByKey(in ConversationID, key string) (*Manifest, error) {
-	return first(rows[*Manifest](r, `SELECT * FROM manifests WHERE conversation_id = ? AND key = ?`, in, key))
+	return first(rows[*Manifest](r, `SELECT * FROM manifests WHERE conversation_id = ? AND `+digestOf+`(key) = `+digestOf+`(?)`, in, key))
 }
 
 // ManifestsOf returns the manifests that a turn has taken up.

@@ -86,7 +86,7 @@ func (tx *Tx) Requeue(m *Manifest, states ...ItemState) error {
 
 // Item returns an item by its id, or nil.
 func (r Reader) Item(of ManifestID, id string) (*Item, error) {
-	return first(rows[*Item](r, `SELECT * FROM manifest_items WHERE manifest_id = ? AND id = ?`, of, id))
+	return first(rows[*Item](r, `SELECT * FROM manifest_items WHERE manifest_id = ? AND `+digestOf+`(id) = `+digestOf+`(?)`, of, id))
 }
 
 // itemsInState names its index, or SQLite would walk the whole manifest in the order of its key.

@@ -13,6 +13,9 @@ CREATE TABLE counters (
     value bigint NOT NULL
 );
 
+-- An index takes no entry of more than about 2,700 bytes, so it holds this for a text that may be longer.
+CREATE FUNCTION digest_of(name text) RETURNS bytea LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN sha256(decode(replace(name, '\', '\\'), 'escape'));
+
 -- SQLite's functions, on JSON that is kept as text.
 
 -- PostgreSQL's parser refuses \u0000, which becomes the store's escape for it, and half a surrogate pair, which is dropped.

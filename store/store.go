@@ -177,6 +177,11 @@ func (s *Store) openReaders(path string) (*sql.DB, error) {
 }
 
 func (s *Store) connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
+	return s.connectWith(path, connections, url.Values{"_pragma": pragmas})
+}
+
+func (s *Store) connectWith(path string, connections int, options url.Values) (*sql.DB, error) {
+	options.Set("_busy_timeout", "5000")
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -184,7 +189,7 @@ func (s *Store) connect(path string, connections int, pragmas ...string) (*sql.D
 	address := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"_pragma": pragmas, "_busy_timeout": {"5000"}}.Encode(),
+		RawQuery: options.Encode(),
 	}
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {

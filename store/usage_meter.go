@@ -24,6 +24,10 @@ type spending struct {
 // The counters of a day's tokens on PostgreSQL have these names, before the day.
 const allTokens, membersTokens = "tokens ", "members' tokens "
 
+// countTokens makes those counters, given their names, from the totals.
+const countTokens = `INSERT INTO counters SELECT $1 || day, sum(input_tokens + output_tokens) FROM usage_totals GROUP BY day
+	UNION ALL SELECT $2 || day, sum(input_tokens + output_tokens) FROM usage_totals WHERE member GROUP BY day`
+
 func (tx *Tx) spend(day Day, s spending) {
 	if !tx.Shared() {
 		tx.OnCommit(func() { tx.writer.meter.add(day, s) })

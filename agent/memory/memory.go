@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -56,6 +57,8 @@ type Memory struct {
 	checked *lru.Cache[viewer, *embedder]
 	// owed has as its keys those who may have a pending entry for which no review is queued.
 	owed func() *sync.Map
+	// caughtUp is when checked and owed last took in the work of other nodes.
+	caughtUp atomic.Int64
 }
 
 // A viewer is what a turn's scope depends on, apart from links. The zero viewer is everyone.
@@ -87,6 +90,7 @@ func (m *Memory) Feature() agent.Feature {
 		Guide:    m.guide, PrivateGuide: true,
 		Recall: m.recall,
 		Ended: func(job agent.Job, change *bus.Change) {
+			m.catchUp()
 			m.checkVectors(job, change)
 			m.checkReviews(job, change)
 		},

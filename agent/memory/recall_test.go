@@ -10,8 +10,6 @@ import (
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/internal/storetest"
-	"github.com/clawgate/clawgate/internal/storetest"
-	"github.com/clawgate/clawgate/store"
 )
 
 func newMemory(t testing.TB, models map[string]llm.Config) *Memory {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/clawgate/clawgate/agent"
 	"github.com/clawgate/clawgate/bus"
@@ -67,8 +68,9 @@ func (m *Memory) review(ctx context.Context, job agent.Job) error {
 }
 
 // readOwed returns, as keys, those who have pending entries.
-func (m *Memory) readOwed() *sync.Map {
-	var owed sync.Map
+func (m *Memory) readOwed() *sync.Map { return m.addOwed(&sync.Map{}) }
+
+func (m *Memory) addOwed(owed *sync.Map) *sync.Map {
 	authors, err := m.store.PendingAuthors()
 	if err != nil {
 		m.log.Warn("reviews that were put off wait for their authors' next memories", "error", err)
@@ -76,7 +78,18 @@ func (m *Memory) readOwed() *sync.Map {
 	for _, author := range authors {
 		owed.Store(author, true)
 	}
-	return &owed
+	return owed
+}
+
+// catchUp learns, at most once a minute, of the reviews and vectors that other nodes have left for later.
+func (m *Memory) catchUp() {
+	if !m.store.Shared() {
+		return
+	}
+	if now, last := store.Now(), m.caughtUp.Load(); store.Instant(last).Add(time.Minute) <= now && m.caughtUp.CompareAndSwap(last, int64(now)) {
+		m.checked.Purge()
+		m.addOwed(m.owed())
+	}
 }
 
 // checkReviews has a turn take up the reviews that a cap has put off, as an idle gateway calls no model.

@@ -47,6 +47,7 @@ func main() {
 			skillsCommand(),
 			mcpCommand(),
 			tokenCommand(),
+			dbCommand(),
 			consoleCommand(),
 		}},
 		{"Look after:", []*cobra.Command{

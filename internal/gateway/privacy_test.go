@@ -15,6 +15,7 @@ import (
 
 	"github.com/clawgate/clawgate/internal/emulator/model"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
+	"github.com/clawgate/clawgate/internal/storetest"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -49,7 +50,7 @@ func (p person) exported() (files map[string]string, parts int) {
 	return files, parts
 }
 
-// markersOnDisk returns those in the names and the bytes of the data directory.
+// markersOnDisk returns those in the names and the bytes of the data directory, and in any rows that are kept elsewhere.
 func (w *world) markersOnDisk() string {
 	found := map[string]string{}
 	w.check(filepath.WalkDir(w.dir, func(path string, _ fs.DirEntry, err error) error {
@@ -59,6 +60,11 @@ func (w *world) markersOnDisk() string {
 		}
 		return err
 	}))
+	rows, err := storetest.Elsewhere(w.Context(), w.dir)
+	w.check(err)
+	for _, m := range marker.FindAllString(rows, -1) {
+		found[m] = "PostgreSQL"
+	}
 	encoded, err := json.Marshal(found)
 	w.check(err)
 	return string(encoded)

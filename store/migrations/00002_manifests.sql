@@ -19,9 +19,9 @@ CREATE TABLE manifests (
     done            INTEGER NOT NULL,
     failed          INTEGER NOT NULL,
     streak          INTEGER NOT NULL,
-    aggregate_size  INTEGER NOT NULL,
-    UNIQUE (conversation_id, key)
+    aggregate_size  INTEGER NOT NULL
 );
+CREATE UNIQUE INDEX manifests_by_key ON manifests (conversation_id, /* postgres: digest_of */(key));
 
 CREATE TABLE manifest_items (
     manifest_id INTEGER NOT NULL REFERENCES manifests,
@@ -34,7 +34,7 @@ CREATE TABLE manifest_items (
     artifact    TEXT    NOT NULL DEFAULT '',
     ref         TEXT    NOT NULL DEFAULT '',
     note        TEXT    NOT NULL DEFAULT '',
-    PRIMARY KEY (manifest_id, seq),
-    UNIQUE (manifest_id, id)
+    PRIMARY KEY (manifest_id, seq)
 ) WITHOUT ROWID;
+CREATE UNIQUE INDEX manifest_items_by_id ON manifest_items (manifest_id, /* postgres: digest_of */(id));
 CREATE INDEX manifest_items_by_state ON manifest_items (manifest_id, state, seq);

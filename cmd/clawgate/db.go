@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+const databaseVariable = "CLAWGATE_DATABASE_URL"
+
+func dbCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "db",
+		Short: "Move the database to PostgreSQL",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "move [URL]",
+		Short: "Copy a stopped installation's SQLite database into an empty PostgreSQL database",
+		Long: "Copy a stopped installation's SQLite database into an empty PostgreSQL database, and compare every table.\n" +
+			"Either all of it arrives or nothing does. The SQLite file is not changed.\n\n" +
+			"The URL is postgres://USER:PASSWORD@HOST:5432/NAME. To keep its password out of the list of\n" +
+			"processes and the shell's history, leave it out and set " + databaseVariable + ".",
+		Args: cobra.MaximumNArgs(1),
+		RunE: inDataDir(moveDatabase),
+	})
+	return cmd
+}
+
+func moveDatabase(cmd *cobra.Command, dir string) error {
+	url := cmp.Or(cmd.Flags().Arg(0), os.Getenv(databaseVariable))
+	if url == "" {
+		return errors.New("name the PostgreSQL database: give its URL, or set " + databaseVariable)
+	}
+	file := filepath.Join(dir, store.FileName)
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no %s to move: a new installation only needs database.url in its settings", file)
+	}
+	var total int64
+	err := store.Move(cmd.Context(), dir, url, func(table string, rows int64) {
+		if total += rows; rows > 0 {
+			fmt.Printf("%-20s %10d\n", table, rows)
+		}
+	})
+	if errors.Is(err, store.ErrInDoubt) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("nothing was moved: %w", err)
+	}
+	fmt.Printf(`
+Moved %d rows, and found every table equal to its copy.
+
+Before you start the gateway again, set database.url in config.json:
+
+  "database": {"url": "${%s}"}
+
+with that variable holding the URL. The workspaces stay in %s, which all nodes must share.
+%s is unchanged. What happens from now on is not in it; remove it once you no longer need it.
+`, total, databaseVariable, dir, file)
+	return nil
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// grow adds so many answered messages to what populate has stored. They are in a hundredth as many chats, of which the
+// first has a tenth. One in twenty had an approval, and one in ten left a reference and a memory.
+func grow(b *testing.B, s *Store, messages int) {
+	chats := messages / 100
+	series := func(n int, insert string) {
+		write(b, s, func(tx *Tx) error {
+			return tx.exec(fmt.Sprintf(`WITH RECURSIVE series (i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM series WHERE i < %d) `, n+9) + insert)
+		})
+	}
+	// copies repeats a table's first row, with some columns set.
+	copies := func(n int, table string, set map[string]string) {
+		found, err := s.db.Raw(`SELECT * FROM ` + table + ` LIMIT 0`).Rows()
+		if err != nil {
+			b.Fatal(err)
+		}
+		columns, _ := found.Columns()
+		found.Close()
+		for i, column := range columns {
+			if value, ok := set[column]; ok {
+				columns[i] = value
+			}
+		}
+		series(n, `INSERT INTO `+table+` SELECT `+strings.Join(columns, ", ")+` FROM (SELECT * FROM `+table+` LIMIT 1) AS model CROSS JOIN series`)
+	}
+	in := fmt.Sprintf(`CASE WHEN i %% 10 = 0 THEN 1 ELSE 10 + i %% %d END`, chats)
+	person, text := `'1:' || `+in, `'`+strings.Repeat("word ", 20)+`' || i`
+	copies(chats, "chats", map[string]string{"id": "i", "address": "'a' || i", "folder": "'f' || i"})
+	copies(chats, "conversations", map[string]string{"id": "i", "chat_id": "i"})
+	copies(chats, "shelves", map[string]string{"id": "i", "holder": "'person:1:' || i"})
+	copies(chats, "jobs", map[string]string{"id": "i", "chat_id": "i", "creator": "'1:' || i", "next_at": "i"})
+	copies(chats*10, "usage_totals", map[string]string{"day": "'2020-01-' || (10 + i % 10)", "requester": "'1:' || (i / 10)", "chat_id": "i / 10"})
+	copies(messages, "tasks", map[string]string{"id": "i", "conversation_id": in, "requester": person, "position": "i", "created_at": "i", "ended_at": "i"})
+	copies(2*messages-10, "steps", map[string]string{"task_id": "5 + i / 2", "seq": "i % 2", "text": text})
+	copies(messages, "usages", map[string]string{"task_id": "i", "conversation_id": in})
+	copies(messages, "outbounds", map[string]string{"id": "i", "chat_id": in, "task_id": "i", "state": "'sent'", "text": text,
+		"pause_id": "CASE WHEN i % 20 = 0 THEN i / 20 ELSE 0 END"})
+	copies(messages/20, "pauses", map[string]string{"id": "i", "code": "'c' || i", "task_id": "i", "conversation_id": in, "requester": person, "state": "'approved'"})
+	copies(messages/10, "refs", map[string]string{"task_id": "i", "conversation_id": in})
+	copies(messages/10, "entries", map[string]string{"id": "i", "shelf_id": in, "author": person, "updated_at": "i"})
+	copies(messages/10, "texts", map[string]string{"id": "i", "entry_id": "i", "shelf_id": in, "block": "i / 5120"})
+	if s.Shared() { // what autovacuum does within a minute
+		write(b, s, func(tx *Tx) error {
+			return tx.exec(`SELECT setval(sequencename::text, 1 << 30) FROM pg_sequences; ANALYZE`)
+		})
+	}
+}
+
+// BenchmarkEveryMethodAtAMillionMessages names each method that takes over a millisecond, and so may scan.
+func BenchmarkEveryMethodAtAMillionMessages(b *testing.B) {
+	s := open(b, b.TempDir())
+	populate(b, s, "1")
+	grow(b, s, 1_000_000)
+	for b.Loop() {
+		var slow []string
+		for method := range reflect.TypeFor[*Tx]().Methods() {
+			var times []time.Duration
+			// After five calls PostgreSQL may settle on one plan for all arguments.
+			for begun := time.Now(); len(times) < 12 && time.Since(begun) < time.Second && !strings.HasPrefix(method.Name, "On"); {
+				start := time.Now()
+				_ = callWithSamples(s, method)
+				times = append(times, time.Since(start))
+			}
+			if len(times) == 0 {
+				continue
+			}
+			if early, late := slices.Min(times[:min(len(times), 5)]), slices.Min(times[len(times)*2/3:]); max(early, late) > time.Millisecond {
+				slow = append(slow, fmt.Sprintf("%s %.1f/%.1f", method.Name, early.Seconds()*1e3, late.Seconds()*1e3))
+			}
+		}
+		b.Log("milliseconds for early/late calls: ", strings.Join(slow, ", "))
+	}
+}
