@@ -10,6 +10,7 @@ import (
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/internal/storetest"
+	"github.com/clawgate/clawgate/store"
 )
 
 func newMemory(t testing.TB, models map[string]llm.Config) *Memory {
