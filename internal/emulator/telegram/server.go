@@ -280,5 +280,5 @@ func (s *Server) dispatch(ctx context.Context, req request) response {
 var methodNotFound = &refusal{code: http.StatusNotFound, description: "Not Found: method not found"}
 
 func botUser() object {
-	return object{"id": BotID, "is_bot": true, "first_name": "Clawgate", "username": BotUsername}
+	return object{"id": int64(BotID), "is_bot": true, "first_name": "Clawgate", "username": BotUsername}
 }
