@@ -5,12 +5,11 @@ type Waits struct{ Queued, Unsent, Paused Instant }
 
 // Waits reads only open work, through the indexes that hold nothing else. A task that has run before is
 // not counted as queued, since its creation says nothing of its wait.
-func (r Reader) Waits() (waits Waits, _ error) {
-	err := r.db.Raw(`SELECT
+func (r Reader) Waits() (*Waits, error) {
+	return first(rows[*Waits](r, `SELECT
 		(SELECT coalesce(min(created_at), 0) FROM tasks WHERE position = 0 AND state = 'queued' AND lease = 0) AS queued,
 		(SELECT coalesce(min(created_at), 0) FROM outbounds o WHERE ` + pending + `) AS unsent,
-		(SELECT coalesce(min(created_at), 0) FROM pauses WHERE state = 'pending') AS paused`).Scan(&waits).Error
-	return waits, err
+		(SELECT coalesce(min(created_at), 0) FROM pauses WHERE state = 'pending') AS paused`))
 }
 
 // A ModelDay is what one model has been used for on a day.

@@ -126,6 +126,8 @@ func TestQueriesUseIndexes(t *testing.T) {
 	check(s.OwedChats(""))
 	check(s.Prompts(1))
 	check(s.UnsentFiles())
+	check(s.Waits())
+	check(s.ModelsOn(""))
 	if len(statements) < 20 {
 		t.Fatalf("only %d statements were seen", len(statements))
 	}
@@ -134,7 +136,7 @@ func TestQueriesUseIndexes(t *testing.T) {
 		check(nil, err)
 		for _, step := range plan {
 			// "queued" is a subquery with a limit, and pauses_pending is read for its first entry.
-			if strings.HasPrefix(step.Detail, "SCAN") && step.Detail != "SCAN queued" && !strings.HasSuffix(step.Detail, "pauses_pending") {
+			if strings.HasPrefix(step.Detail, "SCAN") && step.Detail != "SCAN queued" && step.Detail != "SCAN CONSTANT ROW" && !strings.HasSuffix(step.Detail, "pauses_pending") {
 				t.Errorf("%s in:\n%s", step.Detail, st.sql)
 			}
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"log/slog"
 	"strings"
 
@@ -19,6 +20,7 @@ func addCompletions(root *cobra.Command) {
 	for path, names := range map[string]lister{
 		"policy show": policyNames, "policy remove": policyNames, "token revoke": tokenNames,
 		"skills show": skillNames, "skills remove": skillNames,
+		"people admit": peopleNames, "people promote": peopleNames, "people demote": peopleNames, "people remove": peopleNames, "people reset": peopleNames,
 		"mcp list": serverNames, "mcp test": serverNames, "mcp tools": serverNames,
 	} {
 		commandAt(root, path).ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
@@ -64,6 +66,14 @@ func tokenNames(_ *cobra.Command, dir string) (names []string) {
 		}
 		return err
 	})
+	return names
+}
+
+func peopleNames(cmd *cobra.Command, dir string) (names []string) {
+	people, _ := gateway.People(cmd.Context(), dir)
+	for _, person := range people {
+		names = append(names, cobra.CompletionWithDesc(cmp.Or(person.Code, string(person.ID)), string(person.Role))) // a name is the person's own text
+	}
 	return names
 }
 
