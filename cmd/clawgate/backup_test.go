@@ -206,3 +206,19 @@ func TestARestoredGatewayDoesNotCatchUpOnWhatItHadAnswered(t *testing.T) {
 		}
 	}
 }
+
+func TestWithPostgresABackupHoldsTheFilesAndSaysSo(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, obedient)
+	s.cli("token", "create", "left-in-sqlite")
+	if err := os.WriteFile(filepath.Join(s.Dir, "config.json"), []byte(`{"database": {"url": "${NOT_SET_HERE}"}}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	archive := filepath.Join(t.TempDir(), "files.zip")
+	backedUp := s.cli("backup", archive)
+	s.moveOut()
+	restored := s.cli("restore", archive)
+	if _, err := os.Stat(filepath.Join(s.Dir, store.FileName)); err == nil || !strings.Contains(backedUp, "pg_dump") || !strings.Contains(restored, "pg_restore") {
+		t.Errorf("it said %q and %q, and restored a database: %v", backedUp, restored, err == nil)
+	}
+}

@@ -4,14 +4,18 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/clawgate/clawgate/internal/emulator/discord"
 	"github.com/clawgate/clawgate/internal/emulator/model"
+	"github.com/clawgate/clawgate/internal/emulator/stage"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 )
 
@@ -142,6 +146,21 @@ func TestTheLogFollowsATaskWithoutItsWordsOrAnySecret(t *testing.T) {
 		if !strings.Contains(strings.Join(story, "\n"), want) {
 			t.Errorf("no record says %q", want)
 		}
+	}
+}
+
+func TestPlatformsTakeTheWholeMenuOfCommands(t *testing.T) {
+	t.Parallel()
+	s, venues := across(t, obedient, "discord")
+	platform := httptest.NewServer(s.Telegram)
+	t.Cleanup(func() { s.Kill(); platform.Close() })
+	s.Config.Channels.Telegram = stage.Settings(platform.URL, "").Channels.Telegram
+	s.open(venues...)
+	s.until("both menus have been sent", func() bool {
+		return len(s.Telegram.Calls("setMyCommands")) > 0 && slices.Contains(venues[0].Driver.(interface{ Calls() []string }).Calls(), discord.PutCommands)
+	})
+	if menu := s.Telegram.Calls("setMyCommands")[0]; menu.Code != http.StatusOK { // Discord's refusal would be a violation
+		t.Errorf("%+v", menu)
 	}
 }
 
