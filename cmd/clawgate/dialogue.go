@@ -2,118 +2,118 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
-	"github.com/clawgate/clawgate/agent/llm"
-	"github.com/clawgate/clawgate/channels/telegram"
-	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/text"
 )
 
-// A dialogue asks a person for settings.
-type dialogue struct {
-	silent      bool // ask nothing
-	onlyMissing bool // do not offer to change what is set
-	skipChannel bool
-}
+// A dialogue puts questions to a person at the terminal. Ctrl-C and Ctrl-D end it with [io.EOF].
+type dialogue struct{ keys keyboard }
 
-func (d dialogue) ask(c *config.Config) error {
-	if d.silent {
-		return nil
-	}
+func newDialogue() dialogue {
 	keys := newKeyboard()
-	fmt.Fprintln(os.Stderr, "Let's set up Clawgate. Enter keeps the value in brackets.")
-	if len(c.Models) == 0 || !d.onlyMissing {
-		fmt.Fprintln(os.Stderr, "\nAny OpenAI-compatible server will do,\nsuch as https://api.deepseek.com, or http://localhost:11434/v1 for Ollama.")
-		if err := askModel(c, keys); err != nil {
-			return err
-		}
-	}
-	if d.skipChannel || c.Channels.Telegram != nil && d.onlyMissing {
-		return nil
-	}
-	fmt.Fprintln(os.Stderr, "\nFor Telegram, send /newbot to @BotFather, who gives you a token. Enter skips this.")
-	return askTelegram(c, keys)
+	keys.editor.quitsAtOnce = true
+	return dialogue{keys}
 }
 
-// untilValid repeats one question until check takes its answer.
-func untilValid(read func(prompt string) (string, error), prompt string, check func(answer string) error) (string, error) {
-	for {
-		answer, err := read(prompt)
-		if err != nil {
-			return "", err
+// remark prints a line for the operator, in which nothing that a server said is a control sequence.
+func remark(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, text.Visible(fmt.Sprintf(format, args...)))
+}
+
+// A question has an answer that Enter keeps.
+type question struct {
+	text, kept string
+	secret     bool
+	// check says why an answer will not do. Nil takes any.
+	check func(answer string) error
+}
+
+// ask repeats a question until it has an answer that will do.
+func (d dialogue) ask(q question) (string, error) {
+	read, prompt, shown := d.keys.line, q.text, q.kept
+	if q.secret {
+		if read, prompt = d.keys.secret, prompt+" (hidden)"; shown != "" && !strings.HasPrefix(shown, "${") {
+			shown = "the present one"
 		}
-		if err = check(answer); err == nil {
+	}
+	if shown != "" {
+		prompt += " [" + shown + "]"
+	}
+	for {
+		answer, err := read(prompt + ": ")
+		if answer = cmp.Or(answer, q.kept); err != nil || q.check == nil {
+			return answer, err
+		}
+		if err = q.check(answer); err == nil {
 			return answer, nil
 		}
-		fmt.Fprintln(os.Stderr, "That will not work:", err)
+		remark("That will not work: %v", err)
 	}
 }
 
-// check validates answers by themselves, so that no fault elsewhere in the file is blamed on them.
-func (a answers) check() error {
-	c := config.Config{Models: map[string]llm.Config{config.MainModel: {BaseURL: config.DefaultBaseURL, Model: "any"}}}
-	a.apply(&c)
-	_, err := c.Resolve()
-	return err
-}
+// An option is a line of a menu.
+type option struct{ name, about string }
 
-func askModel(c *config.Config, keys keyboard) (err error) {
-	var a answers
-	model := mainModel(c)
-	if a.baseURL, err = untilValid(keys.line, label("Base URL", model.BaseURL), func(url string) error {
-		return answers{baseURL: cmp.Or(url, model.BaseURL)}.check()
-	}); err != nil {
-		return err
+// choose shows a menu, and returns the index of the option that is given by its number or
+// the start of its name. Enter takes the one named kept, which if there is none gives -1.
+func (d dialogue) choose(prompt string, options []option, kept string) (chosen int, _ error) {
+	for i, o := range options {
+		remark("%s", strings.TrimRight(fmt.Sprintf("%3d  %-15s %s", i+1, o.name, o.about), " "))
 	}
-	a.baseURL = cmp.Or(a.baseURL, model.BaseURL)
-	kept := "none"
-	if model.APIKey != "" && sameHost(a.baseURL, model.BaseURL) {
-		kept = "the present one"
-	}
-	if a.apiKey, err = untilValid(keys.secret, label("API key (hidden)", kept), func(key string) error {
-		return answers{apiKey: key}.check()
-	}); err != nil {
-		return err
-	}
-	if a.model, err = untilValid(keys.line, label("Model id", model.Model), func(id string) error {
-		if id+model.Model == "" {
-			return errors.New("the id is empty: give the provider's id for the model, such as deepseek-chat")
+	_, err := d.ask(question{text: prompt, kept: kept, check: func(answer string) error {
+		if chosen = pick(options, answer); chosen < 0 && answer != kept {
+			return fmt.Errorf("type a number from 1 to %d, or a name", len(options))
 		}
-		return answers{model: id}.check()
-	}); err != nil {
-		return err
-	}
-	a.apply(c)
-	return nil
+		return nil
+	}})
+	return chosen, err
 }
 
-func askTelegram(c *config.Config, keys keyboard) (err error) {
-	var a answers
-	present, kept := cmp.Or(c.Channels.Telegram, &telegram.Config{}), ""
-	if present.Token != "" {
-		kept = "the present one"
+func pick(options []option, answer string) int {
+	if n, err := strconv.Atoi(answer); err == nil && 1 <= n && n <= len(options) {
+		return n - 1
 	}
-	if a.token, err = untilValid(keys.secret, label("Bot token (hidden)", kept), func(token string) error {
-		return answers{token: cmp.Or(token, present.Token)}.check()
-	}); err != nil {
-		return err
+	found, matches := -1, 0
+	for i, o := range options {
+		if strings.EqualFold(o.name, answer) {
+			return i
+		}
+		if strings.HasPrefix(o.name, strings.ToLower(answer)) {
+			found, matches = i, matches+1
+		}
 	}
-	if a.token = cmp.Or(a.token, present.Token); a.token != "" && len(present.Admins) == 0 {
-		_, err = untilValid(keys.line, "Your numeric Telegram id, if you know it (the bot tells it to whoever writes): ", func(id string) error {
-			a.admins = strings.Fields(id)
-			return a.check()
-		})
+	if matches != 1 {
+		return -1
 	}
-	a.apply(c)
-	return err
+	return found
 }
 
-func label(question, kept string) string {
-	if kept == "" {
-		return question + ": "
+// errSkipped means that the person wants a part of the settings left as it was.
+var errSkipped = errors.New("skipped")
+
+// untilItWorks repeats ask until its answers pass a live test, or the person keeps or skips them.
+// ask is given the last test's failure.
+func (d dialogue) untilItWorks(ctx context.Context, ask func(failure error) error, test func() error) error {
+	for failure := error(nil); ; {
+		if err := ask(failure); err != nil {
+			return err
+		}
+		if failure = test(); failure == nil || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		remark("That does not work: %v", failure)
+		answer, err := d.keys.freshLine("Enter tries again, k keeps it as it is, and s skips it: ")
+		switch answer = strings.ToLower(answer); {
+		case err != nil || answer == "k" || answer == "keep":
+			return err
+		case answer == "s" || answer == "skip":
+			return errSkipped
+		}
 	}
-	return question + " [" + kept + "]: "
 }

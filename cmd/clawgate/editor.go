@@ -30,6 +30,8 @@ type editor struct {
 	out     io.Writer
 	size    func() (width, height int)
 	history []string
+	// quitsAtOnce makes Ctrl-C end the input even where there is text.
+	quitsAtOnce bool
 }
 
 // A draft is a text being typed, split at the cursor.
@@ -58,7 +60,7 @@ func (e *editor) read(prompt string, hidden bool) (string, error) {
 			e.draw(d, false)
 		}
 		key, err := e.key()
-		if err != nil || (key == "\x03" || key == "\x04") && d.before+d.after == "" {
+		if err != nil || (key == "\x03" || key == "\x04") && d.before+d.after == "" || key == "\x03" && e.quitsAtOnce {
 			e.draw(d, true)
 			return "", io.EOF
 		}

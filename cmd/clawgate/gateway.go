@@ -27,7 +27,7 @@ func gatewayCommand() *cobra.Command {
 			"nothing, it takes OPENAI_BASE_URL, OPENAI_API_KEY, OPENAI_MODEL and TELEGRAM_BOT_TOKEN.",
 		Args: cobra.NoArgs,
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
-			c, err := loadOrAsk(dir, true)
+			c, err := loadOrAsk(cmd.Context(), dir, true)
 			if err != nil {
 				return err
 			}
@@ -55,16 +55,18 @@ func gatewayCommand() *cobra.Command {
 }
 
 // loadOrAsk loads the settings. If there is no file yet and a person is there, it first asks for what is missing.
-func loadOrAsk(dir string, needChannel bool) (config.Config, error) {
+func loadOrAsk(ctx context.Context, dir string, needChannel bool) (config.Config, error) {
 	c, err := config.Load(dir)
 	if err != nil || !interactive() {
 		return c, err
 	}
-	_, statErr := os.Stat(config.Path(dir))
-	if firstRun := statErr != nil; len(c.Models) > 0 && (!firstRun || !needChannel || c.Channels.Telegram != nil) {
+	_, noFile := os.Stat(config.Path(dir))
+	noModel := len(c.Models) == 0
+	noChannel := needChannel && len(c.Channels.On()) == 0 && (noModel || noFile != nil)
+	if !noModel && !noChannel {
 		return c, nil
 	}
-	if err := onboard(dir, answers{}, dialogue{onlyMissing: true, skipChannel: !needChannel}); err != nil {
+	if err := onboard(ctx, dir, false, func(ctx context.Context, s *setup) error { return s.converse(ctx, noModel, noChannel) }); err != nil {
 		return c, err
 	}
 	return config.Load(dir)

@@ -65,7 +65,7 @@ func (l *link) close() error {
 
 // serveTerminal runs a gateway inside this process, so that the chat has one way to work.
 func serveTerminal(ctx context.Context, dir string, debug bool) (stop func() error, _ error) {
-	c, err := loadOrAsk(dir, false)
+	c, err := loadOrAsk(ctx, dir, false)
 	if err != nil {
 		return nil, err
 	}

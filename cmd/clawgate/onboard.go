@@ -1,129 +1,186 @@
 package main
 
 import (
-	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
+	"maps"
 	"os"
+	"os/signal"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/agent/llm"
-	"github.com/clawgate/clawgate/channels"
-	"github.com/clawgate/clawgate/channels/telegram"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/gateway"
 )
 
-// answers are the settings that onboarding asks for. An empty one keeps what there is.
-type answers struct {
-	baseURL, apiKey, model, token string
-	admins, members               []string
+// A setup holds the settings that onboarding is working on, as they are to be written: with variables not expanded.
+type setup struct {
+	dir    string
+	noTest bool
+	// model is the main one, or else the best guess at it.
+	model    llm.Config
+	hasModel bool
+	channels map[string]section
+	// touched names the channels that this run has changed.
+	touched map[string]bool
 }
 
 func onboardCommand() *cobra.Command {
-	var given answers
+	var model modelFlags
+	var chats channelFlags
+	var noTest bool
 	cmd := &cobra.Command{
 		Use:   "onboard",
-		Short: "Set up the model and the Telegram bot",
-		Long: "Set up the model and the Telegram bot. In a terminal, and without flags, it asks.\n" +
-			"Running it again keeps every value that you do not change.",
-		Example: "  clawgate onboard\n  clawgate onboard --admin 12345678\n" +
-			"  clawgate onboard --base-url https://api.deepseek.com --model deepseek-chat --api-key '${DEEPSEEK_API_KEY}'",
+		Short: "Set up the model and the chat channels",
+		Long: "Set up the model and the chat channels, and test each key and token. In a terminal it asks;\n" +
+			"flags answer without asking. Running it again keeps every value that you do not change.\n\n" +
+			"A key or a token may be given as '${VARIABLE}', which is then read at each start.",
+		Example: "  clawgate onboard\n" +
+			"  clawgate onboard --provider deepseek --api-key '${DEEPSEEK_API_KEY}' --model deepseek-chat\n" +
+			"  clawgate onboard --telegram-token '${TELEGRAM_BOT_TOKEN}' --no-test",
 		Args: cobra.NoArgs,
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
-			if err := onboard(dir, given, dialogue{silent: cmd.Flags().NFlag() > 0 || !interactive()}); err != nil {
-				return err
+			answers := cmd.Flags().NFlag()
+			if cmd.Flags().Changed("no-test") {
+				answers--
 			}
-			c, err := config.Load(dir)
+			err := onboard(cmd.Context(), dir, noTest, func(ctx context.Context, s *setup) error {
+				if answers == 0 && interactive() {
+					return s.converse(ctx, true, true)
+				}
+				if err := model.apply(ctx, s); err != nil {
+					return err
+				}
+				return chats.apply(ctx, s)
+			})
 			if err != nil {
 				return err
 			}
-			for _, step := range append(nextSteps(gateway.Describe(dir, c)), "run `clawgate gateway`, or restart it if it is running.") {
-				fmt.Println("Next:", step)
-			}
-			return nil
+			return afterOnboarding(cmd.Context(), dir)
 		}),
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&given.baseURL, "base-url", "", "the model server's OpenAI-compatible base `URL`")
-	flags.StringVar(&given.apiKey, "api-key", "", "its API `key`, or '${VARIABLE}' to read that at each start")
-	flags.StringVar(&given.model, "model", "", "the model's `id`")
-	flags.StringVar(&given.token, "telegram-token", "", "the bot's `token` from @BotFather, or '${VARIABLE}'")
-	flags.StringSliceVar(&given.admins, "admin", nil, "a Telegram user `id` to add as an admin")
-	flags.StringSliceVar(&given.members, "allow", nil, "a Telegram user or group `id` to admit as a member")
+	cmd.Flags().SortFlags = false
+	model.addTo(cmd)
+	chats.addTo(cmd)
+	cmd.Flags().BoolVar(&noTest, "no-test", false, "save without trying the model and the channels")
 	return cmd
 }
 
-// onboard updates the file from the environment, the given answers and the
-// dialogue, in that order. It writes nothing unless the result is valid.
-func onboard(dir string, given answers, d dialogue) error {
+// onboard has fill change the file's settings, with the environment's where that has none, and saves them if they are valid.
+func onboard(ctx context.Context, dir string, noTest bool, fill func(context.Context, *setup) error) error {
 	c, err := config.Read(dir)
 	if err != nil {
 		return err
 	}
 	c.FillFromEnvironment()
-	given.apply(&c)
-	if err := d.ask(&c); errors.Is(err, io.EOF) {
-		return errors.New("set-up was interrupted, and nothing was saved")
-	} else if err != nil {
+	s := &setup{dir: dir, noTest: noTest, touched: map[string]bool{}}
+	if s.model, s.hasModel = c.Models[config.MainModel]; !s.hasModel {
+		s.model = config.EnvironmentModel()
+	}
+	if err := recast(c.Channels, &s.channels); err != nil {
 		return err
 	}
-	if len(c.Models) == 0 && c.Channels.Telegram == nil {
+	asking, stop := signal.NotifyContext(ctx, os.Interrupt)
+	err = fill(asking, s)
+	interrupted := asking.Err() != nil
+	stop()
+	switch {
+	case interrupted || errors.Is(err, io.EOF):
+		return errors.New("set-up was interrupted, and nothing was saved")
+	case err == nil && !s.hasModel && len(s.channels) == 0:
 		return errors.New("there is nothing to save: run this in a terminal, or give the flags that `clawgate onboard --help` lists")
+	case err == nil:
+		err = s.save(ctx)
 	}
-	if _, err := c.Resolve(); err != nil {
+	if err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
 	}
-	if err := errors.Join(config.Write(dir, c), os.MkdirAll(gateway.Workspaces(dir), 0o700)); err != nil {
+	return os.MkdirAll(gateway.Workspaces(dir), 0o700)
+}
+
+// recast copies a value into one of another type, by way of JSON.
+func recast(from, to any) error {
+	written, err := json.Marshal(from)
+	if err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "Saved", config.Path(dir))
+	return json.Unmarshal(written, to)
+}
+
+func (s *setup) converse(ctx context.Context, aboutModel, aboutChannels bool) error {
+	d := newDialogue()
+	remark("Let's set up Clawgate. Enter keeps the value in brackets, and Ctrl-C leaves without saving.")
+	if aboutModel {
+		if err := s.askModel(ctx, d); err != nil {
+			return err
+		}
+	}
+	if aboutChannels {
+		return s.askChannels(ctx, d)
+	}
 	return nil
 }
 
-// mainModel returns the main model's settings, or the best guess at them.
-func mainModel(c *config.Config) llm.Config {
-	if model, ok := c.Models[config.MainModel]; ok {
-		return model
+func (s *setup) save(ctx context.Context) error {
+	var changes []config.Change
+	set := func(value any, key ...string) {
+		written, _ := json.Marshal(value) // it has come from JSON
+		changes = append(changes, config.Change{Key: key, Value: written})
 	}
-	return config.EnvironmentModel()
-}
-
-func (a answers) apply(c *config.Config) {
-	if a.baseURL+a.apiKey+a.model != "" {
-		model := mainModel(c)
-		if a.baseURL != "" && !sameHost(a.baseURL, model.BaseURL) {
-			model.APIKey = "" // one provider's key is not for another to see
-		}
-		model.BaseURL, model.APIKey, model.Model = cmp.Or(a.baseURL, model.BaseURL), cmp.Or(a.apiKey, model.APIKey), cmp.Or(a.model, model.Model)
-		if c.Models == nil {
-			c.Models = map[string]llm.Config{}
-		}
-		c.Models[config.MainModel] = model
+	if s.hasModel {
+		set(s.model, "models", config.MainModel)
 	}
-	if a.token != "" || len(a.admins)+len(a.members) > 0 {
-		t := cmp.Or(c.Channels.Telegram, &telegram.Config{})
-		t.Token, t.Admins, t.AllowFrom = cmp.Or(a.token, t.Token), addIDs(t.Admins, a.admins), addIDs(t.AllowFrom, a.members)
-		c.Channels.Telegram = t
+	for name, settings := range s.channels {
+		set(settings, "channels", name)
 	}
-}
-
-func sameHost(a, b string) bool {
-	first, errA := url.Parse(a)
-	second, errB := url.Parse(b)
-	return errA == nil && errB == nil && first.Host == second.Host
-}
-
-func addIDs(list []channels.ID, ids []string) []channels.ID {
-	for _, id := range ids {
-		if id := channels.ID(strings.TrimSpace(id)); !slices.Contains(list, id) {
-			list = append(list, id)
+	inForce, err := gateway.Edit(ctx, s.dir, changes...)
+	if err != nil {
+		return err
+	}
+	if remark("Saved %s", config.Path(s.dir)); inForce {
+		remark("The running gateway has taken the new settings.")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.touched)) {
+		if then := guideTo(name).then; then != "" {
+			remark("Next: %s", then)
 		}
 	}
-	return list
+	return nil
+}
+
+// afterOnboarding says what still stands before a first reply.
+func afterOnboarding(ctx context.Context, dir string) error {
+	status, err := currentStatus(ctx, dir)
+	if err != nil {
+		return err
+	}
+	steps := missingSettings(status)
+	for _, channel := range status.Channels {
+		if status.Admins > 0 && len(channel.People) == 0 && !channel.Devices {
+			steps = append(steps, "nobody is admitted on "+channel.Name+" yet. `clawgate people pair` prints a code that makes you an admin there too.")
+		}
+	}
+	switch {
+	case status.PID != 0 || len(status.Channels) == 0:
+	case lacksAdmin(status):
+		steps = nextSteps(status)
+	default:
+		steps = append(steps, "run `clawgate gateway`.")
+	}
+	for _, step := range steps {
+		fmt.Println("Next:", step)
+	}
+	if status.PID == 0 || !lacksAdmin(status) {
+		return nil
+	}
+	invited, err := invite(ctx, dir)
+	if err != nil {
+		return err
+	}
+	return printInvitation(os.Stdout, invited)
 }

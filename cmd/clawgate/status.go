@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -25,19 +26,26 @@ func statusCommand() *cobra.Command {
 		Short: "Show the settings, the channels and the open work",
 		Args:  cobra.NoArgs,
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
-			status, err := control.NewClient(dir).Status(cmd.Context())
-			if errors.Is(err, control.ErrNotRunning) {
-				var c config.Config
-				if c, err = config.Load(dir); err == nil {
-					status, err = gateway.Inspect(dir, c)
-				}
-			}
+			status, err := currentStatus(cmd.Context(), dir)
 			if err != nil {
 				return err
 			}
 			return report(cmd, status, printStatus)
 		}),
 	})
+}
+
+// currentStatus is the running gateway's, or else what the data directory shows.
+func currentStatus(ctx context.Context, dir string) (control.Status, error) {
+	status, err := control.NewClient(dir).Status(ctx)
+	if !errors.Is(err, control.ErrNotRunning) {
+		return status, err
+	}
+	c, err := config.Load(dir)
+	if err != nil {
+		return status, err
+	}
+	return gateway.Inspect(dir, c)
 }
 
 func printStatus(to io.Writer, s control.Status) error {
