@@ -26,8 +26,8 @@ type porch struct {
 	guesses *rate.Limiter // of all senders: wide, so that a few cannot lock the operator out
 }
 
-// A caller is one sender's allowance.
-type caller struct{ notices, guesses *rate.Limiter }
+// A caller is one sender's allowance. Replies to their guesses keep within every platform's rate for a chat.
+type caller struct{ notices, guesses, replies *rate.Limiter }
 
 func newPorch() porch {
 	callers, _ := lru.New[string, caller](callersKept) // fails only for a size below 1
@@ -35,7 +35,7 @@ func newPorch() porch {
 }
 
 func (p porch) caller(id string) caller {
-	fresh := caller{rate.NewLimiter(rate.Every(strangerQuiet), 1), rate.NewLimiter(rate.Every(guessEvery), guessesAtOnce)}
+	fresh := caller{rate.NewLimiter(rate.Every(strangerQuiet), 1), rate.NewLimiter(rate.Every(guessEvery), guessesAtOnce), rate.NewLimiter(rate.Every(2*time.Second), 1)}
 	if known, ok, _ := p.callers.PeekOrAdd(id, fresh); ok {
 		return known
 	}
@@ -59,7 +59,7 @@ func (g *gate) screen(ctx context.Context, in *bus.Inbound) (admitted bool, err 
 	}
 	if code == "" {
 		g.turnAway(ctx, *in)
-	} else if guessed && g.notices.Allow() {
+	} else if guessed && g.caller(in.Sender.ID).replies.Allow() && g.notices.Allow() {
 		g.log.Warn("a stranger sent a pairing code that is not in force", "id", in.Sender.ID, "name", in.Sender.ShownName())
 		if in.Place.Direct {
 			g.aside(ctx, in.Place, g.bus.NotPaired())

@@ -10,6 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/channels/wire"
 	"github.com/clawgate/clawgate/internal/text"
 )
 
@@ -36,9 +37,9 @@ func (c *Channel) Probe(ctx context.Context, _ bool) (found channels.Findings, _
 		Endpoint string `json:"interactions_endpoint_url"`
 	}
 	var servers []discordgo.UserGuild
-	err := c.api.get(ctx, "look up the application", "", discordgo.EndpointApplication("@me"), &app)
+	err := c.patientGet(ctx, "look up the application", discordgo.EndpointApplication("@me"), &app)
 	if err == nil {
-		err = c.api.get(ctx, "list the bot's servers", "", discordgo.EndpointUserGuilds("@me"), &servers)
+		err = c.patientGet(ctx, "list the bot's servers", discordgo.EndpointUserGuilds("@me"), &servers)
 	}
 	switch refusal, answered := errors.AsType[*apiError](err); {
 	case answered && refusal.status == http.StatusUnauthorized:
@@ -67,6 +68,16 @@ func (c *Channel) Probe(ctx context.Context, _ bool) (found channels.Findings, _
 		}
 	}
 	return found, nil
+}
+
+// patientGet waits out a rate limit, which a running gateway may have used up.
+func (c *Channel) patientGet(ctx context.Context, doing, endpoint string, into any) error {
+	for {
+		err := c.api.get(ctx, doing, "", endpoint, into)
+		if limit, ok := errors.AsType[*channels.SendError](err); !ok || limit.Failure != channels.Throttled || !wire.Sleep(ctx, limit.RetryAfter) {
+			return err
+		}
+	}
 }
 
 func lacking(granted int64) string {

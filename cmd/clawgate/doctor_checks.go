@@ -106,7 +106,7 @@ func (p *patient) files(context.Context) []finding {
 
 func (p *patient) database(context.Context) []finding {
 	path := filepath.Join(p.dir, store.FileName)
-	file, err := os.Stat(path)
+	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return found(skipped, "there is none yet; the gateway makes it")
 	}
@@ -122,7 +122,17 @@ func (p *patient) database(context.Context) []finding {
 	if err := store.View(p.dir, func(store.Reader) error { return nil }); err != nil { // of a newer release
 		return found(failed, "%v", err)
 	}
-	return found(passed, "%s passes the integrity check", humanize.IBytes(uint64(file.Size())))
+	return found(passed, "%s passes the integrity check", humanize.IBytes(p.databaseSize()))
+}
+
+// databaseSize counts its journal too.
+func (p *patient) databaseSize() (size uint64) {
+	for _, suffix := range []string{"", "-wal"} {
+		if file, err := os.Stat(filepath.Join(p.dir, store.FileName+suffix)); err == nil {
+			size += uint64(file.Size())
+		}
+	}
+	return size
 }
 
 func (p *patient) disk(context.Context) []finding {
@@ -135,11 +145,7 @@ func (p *patient) disk(context.Context) []finding {
 	if err != nil {
 		return found(doubted, "the free space of %s is unknown: %v. See that it is mounted", dir, err)
 	}
-	var size uint64
-	if file, err := os.Stat(filepath.Join(p.dir, store.FileName)); err == nil {
-		size = uint64(file.Size())
-	}
-	return judgeDisk(free, size)
+	return judgeDisk(free, p.databaseSize())
 }
 
 func judgeDisk(free, database uint64) []finding {

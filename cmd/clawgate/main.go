@@ -52,6 +52,7 @@ func main() {
 		}},
 		{"Look after:", []*cobra.Command{
 			statusCommand(),
+			doctorCommand(),
 			usageCommand(),
 			traceCommand(),
 			backupCommand(),

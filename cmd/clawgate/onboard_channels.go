@@ -216,7 +216,9 @@ type channelFlags struct {
 	admins, members []string
 }
 
-func (p guide) flag(item setting) string { return p.name + "-" + strings.ReplaceAll(item.key, "_", "-") }
+func (p guide) flag(item setting) string {
+	return p.name + "-" + strings.ReplaceAll(item.key, "_", "-")
+}
 
 func (f *channelFlags) addTo(cmd *cobra.Command) {
 	f.cmd = cmd

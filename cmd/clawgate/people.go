@@ -165,7 +165,7 @@ func invite(ctx context.Context, dir string) (invitation, error) {
 }
 
 func printInvitation(to io.Writer, invited invitation) error {
-	how := "send the bot this code"
+	how := "send the bot this pairing code"
 	if invited.Link != "" {
 		how = "open " + invited.Link + " and press Start,\nor " + how
 	}

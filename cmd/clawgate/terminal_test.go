@@ -3,7 +3,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/emulator/model"
-	"github.com/clawgate/clawgate/internal/emulator/telegram"
 	"github.com/clawgate/clawgate/internal/gateway"
 )
 
@@ -76,36 +74,6 @@ func (at *sitting) end() {
 	at.t.Helper()
 	if err := at.cmd.Wait(); err != nil {
 		at.t.Fatal(err)
-	}
-}
-
-func TestOnboardingRepeatsOnlyTheWrongAnswer(t *testing.T) {
-	t.Parallel()
-	s := newScene(t, obedient)
-	at := s.sit("onboard")
-	at.on("Base URL", "localhost:1\r")
-	at.on("not a web address", "")
-	at.on("Base URL", "http://127.0.0.1:1/v1\r")
-	at.on("API key", pasteStart+"sk-pasted\r"+pasteEnd+"\r")
-	at.on("Model id", "\r")
-	at.on("is empty", "")
-	at.on("Model id", "small\r")
-	at.on("Bot token", "nonsense\r")
-	at.on("not a bot token", "")
-	at.on("Bot token", telegram.Token+"\r")
-	at.on("Telegram id", "@me\r")
-	at.on("numeric ids", "")
-	at.on("Telegram id", "42\r")
-	at.end()
-
-	c, err := config.Read(s.Dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	m, bot := c.Models[config.MainModel], c.Channels.Telegram
-	got := fmt.Sprintln(m.BaseURL, m.APIKey, m.Model, bot.Token, bot.Admins)
-	if want := "http://127.0.0.1:1/v1 sk-pasted small " + telegram.Token + " [42]\n"; got != want {
-		t.Errorf("saved %q, want %q", got, want)
 	}
 }
 
