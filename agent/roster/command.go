@@ -54,7 +54,7 @@ func (r *Roster) run(call *bus.Invocation) (string, error) {
 func (r *Roster) list(call *bus.Invocation, open lineup) string {
 	lines := []string{r.say("The agent here is %s. `/agent NAME` starts a new conversation with another.", text.Literal(agentOf(call))), ""}
 	for _, a := range open {
-		line := "- " + strings.TrimSpace(text.Literal(a.Avatar)+" `"+strings.Join(append([]string{a.Name}, a.Aliases...), "`, `")) + "` — " + text.Literal(a.Description)
+		line := "- " + strings.TrimSpace(text.Literal(unless(Picture, a.Avatar))+" `"+strings.Join(append([]string{a.Name}, a.Aliases...), "`, `")) + "` — " + text.Literal(a.Description)
 		if a.Disabled {
 			line += " " + r.say("(disabled)")
 		}

@@ -33,10 +33,15 @@ var ErrExists = errors.New("is already installed")
 // A Shelf is a folder of skills. It is made when the first is added.
 type Shelf string
 
-// holding returns the shelf's entries of some name, malformed ones included.
-func (s Shelf) holding(name string) []Entry {
+// Entries returns the shelf's skills, malformed ones included.
+func (s Shelf) Entries() []Entry {
 	_, entries := s.scan("", nil)
-	return slices.DeleteFunc(entries, func(e Entry) bool { return !strings.EqualFold(e.Name, name) })
+	return entries
+}
+
+// holding returns the shelf's entries of some name.
+func (s Shelf) holding(name string) []Entry {
+	return slices.DeleteFunc(s.Entries(), func(e Entry) bool { return !strings.EqualFold(e.Name, name) })
 }
 
 // Remove deletes a skill, and reports whether there was one. Of one that is linked in, only the link goes.

@@ -104,26 +104,18 @@ func withServers(ctx context.Context, dir, name string, use func(*mcp.Hub, []mcp
 	if len(c.MCP) == 0 {
 		return fmt.Errorf("there are no MCP servers: add mcpServers to %s", config.Path(dir))
 	}
-	for i, server := range c.MCP {
-		if server.Name == name && server.Disabled {
-			return fmt.Errorf("%s is disabled in %s", name, config.Path(dir))
-		}
-		c.MCP[i].Disabled = server.Disabled || name != "" && server.Name != name // the others still bear on its tools' names
+	if slices.ContainsFunc(c.MCP, func(s mcp.Server) bool { return s.Name == name && s.Disabled }) {
+		return fmt.Errorf("%s is disabled in %s", name, config.Path(dir))
 	}
-	hub := mcp.New(c.MCP, slog.New(slog.DiscardHandler))
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	ended := make(chan error)
-	go func() { ended <- hub.Run(ctx) }()
-	hub.Await(ctx, hub.Tool().Name)
-	statuses, err := chooseServers(hub.Status(), name)
-	if ctx.Err() != nil {
-		err = errors.New("interrupted")
-	}
-	if err == nil {
-		err = use(hub, statuses)
-	}
-	stop()
-	return errors.Join(err, <-ended)
+	defer stop()
+	return mcp.Try(ctx, c.MCP, name, func(hub *mcp.Hub) error {
+		statuses, err := chooseServers(hub.Status(), name)
+		if err != nil {
+			return err
+		}
+		return use(hub, statuses)
+	})
 }
 
 // chooseServers returns the one of that name or, without a name, all.

@@ -58,7 +58,7 @@ func (r *Request) Download(name string, content io.ReadSeeker) error {
 		return err
 	}
 	mediaType, disposition := http.DetectContentType(start), "inline"
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+	if !IsImage(start) {
 		mediaType, disposition = "application/octet-stream", "attachment"
 	}
 	r.began = true
@@ -68,3 +68,11 @@ func (r *Request) Download(name string, content io.ReadSeeker) error {
 	http.ServeContent(patient{r.W}, r.Request, "", time.Time{}, content) // which seeks for itself
 	return nil
 }
+
+// IsImage reports whether content, or its first 512 bytes, is one that [Request.Download] lets a page show.
+func IsImage(content []byte) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, http.DetectContentType(content))
+}
+
+// Version identifies what an editor was opened on, so that a change made meanwhile is noticed.
+func Version(content []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(content)) }

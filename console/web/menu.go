@@ -33,7 +33,7 @@ func (r *Request) menu() []menuGroup {
 		{r.Say("Set up"), []menuEntry{
 			entry("/models", r.Say("Models")), entry("/agents", r.Say("Agents")), entry("/channels", r.Say("Channels")),
 			entry("/people", r.Say("People")), entry("/skills", r.Say("Skills")), entry("/mcp", "MCP"),
-			entry("/policies", r.Say("Policies")), entry("/voice", r.Say("Voice")),
+			entry("/policies", r.Say("Policies")), entry("/voice", r.Say("Voice")), entry("/settings", r.Say("Settings")),
 		}},
 		{r.Say("Data"), []menuEntry{
 			entry("/workspace", r.Say("Workspace")), entry("/memory", r.Say("Memory")), entry("/knowledge", r.Say("Knowledge")),

@@ -117,8 +117,7 @@ func (h *Hub) manage(ctx context.Context, env tools.Env, a arguments) (tools.Res
 	var err error
 	switch a.Action {
 	case "connect":
-		p.turn(nil)
-		_, err = request(ctx, p, func(ctx context.Context, s *session) (any, error) { return nil, p.refresh(ctx, s) })
+		err = p.reconnect(ctx)
 		out.addf("%s", p.summary())
 	case "disconnect":
 		p.turn(errDisconnected)

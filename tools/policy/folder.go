@@ -81,14 +81,25 @@ func (f Folder) Save(name Name, source string, known []*tools.Tool) (*Custom, er
 	if err != nil {
 		return nil, err
 	}
+	return f.Put(name, data, known)
+}
+
+// Put is [Folder.Save] for a policy's text.
+func (f Folder) Put(name Name, data []byte, known []*tools.Tool) (*Custom, error) {
+	policy, err := Check(data, known)
+	if err != nil {
+		return nil, err
+	}
+	return policy, atomicfile.Write(f.path(name), data)
+}
+
+// Check returns the policy in a text, if it is valid and names only known tools.
+func Check(data []byte, known []*tools.Tool) (*Custom, error) {
 	policy, err := parse(data)
 	if err != nil {
 		return nil, err
 	}
-	if err := policy.CheckTools(known); err != nil {
-		return nil, err
-	}
-	return policy, atomicfile.Write(f.path(name), data)
+	return policy, policy.CheckTools(known)
 }
 
 // Remove deletes a policy.

@@ -130,7 +130,7 @@ function confirmed({ message, confirm }) {
 
 function showRefusal(form, { message, field }) {
   const control = field && find(`[name="${CSS.escape(field)}"]:not([type=hidden])`, form);
-  if (!control && !find("input:not([type=hidden]), textarea", form) || !form.checkVisibility()) return toast(message);
+  if (!control && !find("input:not([type=hidden], .unseen), textarea", form) || !form.checkVisibility()) return toast(message);
   const error = Object.assign(document.createElement("p"), { className: "form-error", role: "alert", textContent: message });
   const label = control && control.closest(".field"), actions = find(":scope > .actions", form);
   if (label) label.append(error);
@@ -157,7 +157,7 @@ async function submit(form, button) {
   for (const error of form.querySelectorAll(".form-error")) error.remove();
   for (const control of form.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
   latest.set(form, data);
-  button?.setAttribute("aria-busy", "true");
+  (button ?? form).setAttribute("aria-busy", "true");
   try {
     const response = await send().catch(async (refusal) => {
       if (!refusal.confirm) throw refusal;
@@ -178,7 +178,7 @@ async function submit(form, button) {
     showRefusal(form, refusal);
   } finally {
     if (latest.get(form) === data) latest.delete(form);
-    button?.removeAttribute("aria-busy");
+    (button ?? form).removeAttribute("aria-busy");
   }
 }
 
@@ -291,6 +291,7 @@ document.addEventListener("click", (event) => {
     if (!menu.contains(event.target) || near("a, button")) menu.open = false;
   }
   if (event.target.matches(".drawer") && event.offsetX < 0) event.target.close();
+  if (event.target.matches("[data-auto] [type=file]")) event.target.value = ""; // so that the same file can be chosen again
   near("[data-close]")?.closest("dialog").close();
   if (near("[data-open]")) document.getElementById(near("[data-open]").dataset.open).showModal();
   if (near("[data-copy]")) copy(find(near("[data-copy]").dataset.copy).textContent).catch(report);

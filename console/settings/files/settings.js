@@ -1,0 +1,46 @@
+// Couples the controls that only help to fill in another: sliders, the provider, and the list of models.
+
+const preset = document.querySelector("#preset");
+
+function showPreset() {
+  const address = preset.form.elements.base_url.value;
+  preset.value = [...preset.options].some((option) => option.value === address) ? address : "";
+  document.querySelector("#advice").textContent = preset.selectedOptions[0].dataset.advice ?? "";
+}
+
+if (preset) showPreset();
+
+document.addEventListener("input", ({ target }) => {
+  const fields = target.form?.elements;
+  if (target.matches(".slider [type=range]")) target.nextElementSibling.value = target.value;
+  if (target.matches(".slider [type=number]")) target.previousElementSibling.value = target.value || target.placeholder;
+  if (target.id === "pick") fields.model.value = target.value;
+  if (preset && target.name === "base_url") showPreset();
+  if (target === preset && preset.value) {
+    fields.base_url.value = preset.value;
+    fields.api_key.value = ""; // one provider's key must not go to another
+    const { dialect, window } = preset.selectedOptions[0].dataset;
+    if (fields.provider) [fields.provider.value, fields.context_window.value] = [dialect, window];
+    document.querySelector("#offer").replaceChildren();
+    showPreset();
+  }
+  document.querySelector("#finding")?.replaceChildren(); // it was of other settings
+});
+
+// An MCP server is a program or an address, so what was typed for the other is not sent.
+document.addEventListener("formdata", ({ target: form, formData }) => {
+  const way = form.querySelector("#way")?.value;
+  if (!way) return;
+  for (const control of form.querySelectorAll(`[data-when]:not([data-when=${way}]) [name]`)) formData.delete(control.name);
+});
+
+// A field at fault must be in view.
+new MutationObserver((changes) => {
+  for (const { target } of changes) {
+    const details = target.ariaInvalid && target.closest("details:not([open])");
+    if (details) {
+      details.open = true;
+      target.focus();
+    }
+  }
+}).observe(document.body, { subtree: true, attributeFilter: ["aria-invalid"] });
