@@ -55,7 +55,7 @@ func (t *turn) env() tools.Env {
 		scope.Workspace = target
 	}
 	scope.WorkDir = cmp.Or(t.movedTo(), scope.Workspace)
-	return tools.Env{Scope: scope, Mask: t.Mask}
+	return tools.Env{Scope: scope, Mask: t.Mask, Lock: t.LockFile}
 }
 
 // permit is [tools.Turn.Permit]. The manual policy has already asked about the call that needs the path.

@@ -99,4 +99,8 @@ func (d *desk) canHaveSeen(in Inbound, prompt *Outbound) (bool, error) {
 }
 
 // mayHaveShown reports whether an earlier process can have died between sending a pending outbound and recording that.
-func (b *Bus) mayHaveShown(o *Outbound) bool { return o.Error == "" && o.CreatedAt < b.started }
+func (b *Bus) mayHaveShown(o *Outbound) bool {
+	return o.Error == "" && int64(o.CreatedAt) < b.started.Load()
+}
+
+func (b *Bus) tookOver() { b.started.Store(int64(store.Now())) }

@@ -39,7 +39,8 @@ type Bus struct {
 	way      rightOfWay
 	tokens   keyring
 	slots    *slots
-	started  store.Instant
+	node     *node         // nil unless the bus is shared
+	started  atomic.Int64  // the [store.Instant] since which this process has been the one that sends
 	rearm    chan struct{} // tells the timer that a row may be due sooner
 
 	// Run sets these before it opens the first slot.
@@ -61,13 +62,13 @@ func New(s *store.Store, config Config, log *slog.Logger) *Bus {
 	b := &Bus{
 		store: s, log: log,
 		slots:   newSlots(),
-		started: store.Now(),
 		rearm:   make(chan struct{}, 1),
 		running: map[store.TaskID]*Run{},
 		leaving: map[*Run]bool{},
 	}
 	b.attached.Store(&map[string]Port{})
 	b.adopt(config)
+	b.tookOver()
 	return b
 }
 
@@ -82,7 +83,11 @@ func (b *Bus) Run(ctx context.Context, worker Worker) error {
 		_ = b.store.Write(func(*store.Tx) error { return nil })
 		b.working.Wait()
 	}()
-	if err := b.recover(ctx); err != nil && ctx.Err() == nil {
+	if b.node != nil { // the nodes that are there recover one that is not
+		b.slots.open()
+		b.working.Go(func() { b.node.work(ctx) })
+		b.lookAgain()
+	} else if err := b.recover(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}
 	b.keepTime(ctx)

@@ -126,8 +126,8 @@ func (d *desk) cancelPausesBelow(l *line, parent *store.Task) error {
 
 // announce publishes an event of a task's turn, once the transaction is on disk.
 func (d *desk) announce(l *line, task *store.Task, event Event) {
-	if port := d.ports()[l.Chat.Channel]; port != nil && !l.unattended() {
+	if !l.unattended() {
 		event.Source = l.sourceOf(l.root(task))
-		d.tx.OnCommit(func() { port.Observe(event) })
+		d.tx.OnCommit(func() { d.observe(event) })
 	}
 }

@@ -138,7 +138,7 @@ func TestAnyFamilyOfTasksEndsWithNoOrphanAndEachOutcomeTakenOnce(t *testing.T) {
 					err := <-ended
 					for id, task := range f.tasks(s) {
 						if err == nil && crash && running(before[id]) && queued(task) { // as a dead process leaves it
-							err = s.Write(func(tx *store.Tx) error { return tx.ClaimTask(task) })
+							err = s.Write(func(tx *store.Tx) error { return tx.ClaimTask(task, 0) })
 						}
 					}
 					if err != nil {

@@ -33,13 +33,16 @@ type Config struct {
 // Configure replaces the settings. Tasks that are under way go on.
 func (b *Bus) Configure(config Config) {
 	b.adopt(config)
+	if b.node != nil {
+		nudge(b.node.resized)
+	}
 	b.lookAgain()
 }
 
 // lookAgain has a running bus take up the work that a change may have allowed.
 func (b *Bus) lookAgain() {
 	if b.slots.isOpen() {
-		b.logFailure("take up waiting tasks", b.takeUp())
+		b.logFailure("take up waiting tasks", ignoreOutage(b.takeUp()))
 		b.rearmTimer()
 	}
 }

@@ -18,6 +18,8 @@ type desk struct {
 	tx    *store.Tx
 	lines []*line
 	owed  []debt
+	// offers are the conversations that have become ready, on a shared bus.
+	offers []store.Offer
 	// posted is the outbound that was queued last.
 	posted store.OutboundID
 	// said, unless it is nil, gathers the outbounds that are queued.

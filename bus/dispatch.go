@@ -18,6 +18,7 @@ type Worker func(ctx context.Context, run *Run) error
 // dispatch closes every transaction: it lists the conversations that have become
 // ready, and claims a task for each that a free slot allows. A claim shares the
 // commit of its cause, so a plain turn costs no commit of its own to start.
+// On several nodes it claims nothing, and offers those conversations to all instead.
 func (d *desk) dispatch() error {
 	for _, l := range d.lines {
 		if l.partial {
@@ -27,6 +28,9 @@ func (d *desk) dispatch() error {
 		}
 		d.list(l)
 	}
+	if d.node != nil {
+		return d.tx.Offer(d.offers)
+	}
 	for {
 		ready, ok := d.slots.take()
 		if !ok {
@@ -34,7 +38,7 @@ func (d *desk) dispatch() error {
 		}
 		// If the transaction fails, the conversation is as ready as it was.
 		d.tx.OnRollback(func() { d.slots.want(ready) })
-		started, err := d.startNext(ready.ConversationID)
+		started, err := d.startNext(ready.ConversationID, d.freeSlot)
 		if started {
 			d.tx.OnRollback(func() { d.slots.give() })
 		} else {
@@ -53,11 +57,21 @@ func (d *desk) list(l *line) {
 		if l.unattended() {
 			ready.Requester = background
 		}
-		d.slots.want(ready)
+		d.want(ready)
 	}
 }
 
-func (d *desk) startNext(id store.ConversationID) (started bool, err error) {
+func (d *desk) want(ready store.Backlog) {
+	offer := store.Offer{Conversation: ready.ConversationID, Background: ready.Requester == background}
+	if d.node == nil {
+		d.slots.want(ready)
+	} else if len(d.offers) == 0 || d.offers[len(d.offers)-1] != offer {
+		d.offers = append(d.offers, offer)
+	}
+}
+
+// startNext claims a conversation's next task, if it has one. release is called when that run has returned.
+func (d *desk) startNext(id store.ConversationID, release func()) (started bool, err error) {
 	l, err := d.line(id)
 	if errors.Is(err, errNoConversation) { // listed by a transaction that then failed
 		return false, nil
@@ -70,7 +84,7 @@ func (d *desk) startNext(id store.ConversationID) (started bool, err error) {
 		return false, nil
 	}
 	defer d.list(l) // children run side by side
-	return true, d.claim(l, task, &Run{release: d.freeSlot})
+	return true, d.claim(l, task, &Run{release: release})
 }
 
 // next returns the task that a conversation could start now, or nil.
@@ -93,12 +107,17 @@ func (b *Bus) freeSlot() {
 
 // claim gives a task to run, which starts once the transaction is on disk.
 func (d *desk) claim(l *line, task *store.Task, run *Run) error {
-	if err := d.tx.ClaimTask(task); err != nil {
+	var here store.NodeID
+	if d.node != nil {
+		here = d.node.self.ID
+	}
+	if err := d.tx.ClaimTask(task, here); err != nil {
 		return err
 	}
-	run.bus, run.port, run.view = d.Bus, d.ports()[l.Chat.Channel], l.viewOf(task)
+	run.bus, run.lease, run.view = d.Bus, task.Lease, l.viewOf(task)
 	run.silent, run.source, run.since = l.unattended() || task.ParentID != 0, l.sourceOf(task), time.Now()
 	d.tx.OnCommit(func() {
+		d.closeRun(task.ID, run.lease-1, store.TaskQueued) // if another node took it for dead
 		ctx, cancel := context.WithCancel(d.lifetime)
 		run.cancel, run.requester, run.returned = cancel, task.Requester, make(chan struct{})
 		d.mu.Lock()
@@ -112,19 +131,27 @@ func (d *desk) claim(l *line, task *store.Task, run *Run) error {
 
 // leave ends the run of a task that has stopped running, once that is on disk.
 func (d *desk) leave(task *store.Task) {
-	state := task.State
+	end := stopped{task.ID, task.Lease, task.State}
 	d.tx.OnCommit(func() {
-		d.mu.Lock()
-		run := d.running[task.ID]
-		delete(d.running, task.ID)
-		if run != nil {
-			d.leaving[run] = true
-		}
-		d.mu.Unlock()
-		if run != nil {
-			run.close(state)
+		if !d.closeRun(end.Task, end.Lease, end.State) && end.Lease > 0 {
+			d.node.tell(notice{Stopped: &end})
 		}
 	})
+}
+
+// closeRun ends a task's run, if it is here and has that lease or an older one.
+func (b *Bus) closeRun(task TaskID, lease int, state store.TaskState) bool {
+	b.mu.Lock()
+	run := b.running[task]
+	if run == nil || run.lease > lease {
+		b.mu.Unlock()
+		return false
+	}
+	delete(b.running, task)
+	b.leaving[run] = true
+	b.mu.Unlock()
+	run.close(state)
+	return true
 }
 
 // execute runs the worker, and sees to it that the task is not left running.
@@ -141,7 +168,11 @@ func (b *Bus) execute(ctx context.Context, run *Run) {
 		return
 	}
 	interrupted, late := b.lifetime.Err() != nil, errors.Is(ctx.Err(), context.DeadlineExceeded)
-	if !interrupted && !late {
+	switch {
+	case errors.Is(cause, store.ErrUnavailable): // a read has failed, so the step is taken again
+		interrupted = true
+		wait(ctx, time.After(time.Second))
+	case !interrupted && !late && !errors.Is(cause, store.ErrLeaseLost):
 		b.log.Error("a task failed", "task", run.Task.ID, "error", cause)
 	}
 	err := b.persist(b.lifetime, func(d *desk) error {
@@ -156,7 +187,8 @@ func (b *Bus) execute(ctx context.Context, run *Run) {
 		}
 		return d.abort(l, task, store.TaskFailed, b.say("Something went wrong inside the gateway, and this request was not finished. Its log has the cause."))
 	})
-	b.logFailure("close a task", err)
+	b.logFailure("close a task", ignoreOutage(err))
+	b.closeRun(run.Task.ID, run.lease, store.TaskQueued) // if it has lost its task without being told
 }
 
 func (b *Bus) work(ctx context.Context, run *Run) (err error) {

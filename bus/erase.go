@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/clawgate/clawgate/store"
 )
@@ -64,6 +65,9 @@ func (d *desk) stopAllOf(person PersonID, id store.ConversationID) error {
 
 // AwaitStopped returns once the requester's runs that have been stopped can write nothing more.
 func (r *Run) AwaitStopped(ctx context.Context) error {
+	if r.bus.node != nil { // one on another node has been told, and only has to return
+		wait(ctx, time.After(returnGrace))
+	}
 	var returns []chan struct{}
 	r.bus.mu.Lock()
 	for other := range r.bus.leaving {

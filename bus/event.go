@@ -58,7 +58,7 @@ func (r *Run) Publish(event Event) {
 func (r *Run) publish(event Event) {
 	if !r.ended && !r.silent {
 		event.Source = r.source
-		r.port.Observe(event)
+		r.bus.observe(event)
 	}
 }
 
@@ -75,4 +75,22 @@ func (r *Run) closed() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.ended
+}
+
+// observe tells the port of an event's channel, on every node.
+func (b *Bus) observe(event Event) {
+	if n := b.node; n != nil {
+		if !n.relay.follow(n.self.ID, event) {
+			return
+		}
+		relayed := event // so that a bus that is not shared allocates nothing
+		n.tell(notice{Event: &relayed, Source: &relayed.Source})
+	}
+	b.observeHere(event)
+}
+
+func (b *Bus) observeHere(event Event) {
+	if port := b.ports()[event.Chat.Channel]; port != nil {
+		port.Observe(event)
+	}
 }

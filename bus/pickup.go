@@ -39,7 +39,7 @@ func (p *Pickup) Wake(chat ChatID, thread string) {
 	defer p.mu.Unlock()
 	for _, r := range p.readers[spot{chat, thread}] {
 		r.stale = true
-		r.nudge()
+		nudge(r.news)
 	}
 }
 
@@ -62,7 +62,7 @@ func (p *Pickup) Observe(event Event) {
 		} else {
 			r.events[maxUnread-1] = Event{Kind: Skipped}
 		}
-		r.nudge()
+		nudge(r.news)
 	}
 }
 
@@ -121,13 +121,6 @@ func (r *Reader) Close() {
 	defer p.mu.Unlock()
 	if p.readers[r.spot] = slices.DeleteFunc(p.readers[r.spot], func(other *Reader) bool { return other == r }); len(p.readers[r.spot]) == 0 {
 		delete(p.readers, r.spot)
-	}
-}
-
-func (r *Reader) nudge() {
-	select {
-	case r.news <- struct{}{}:
-	default:
 	}
 }
 

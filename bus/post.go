@@ -114,9 +114,9 @@ func (d *desk) unpark(chat Chat, thread string) error {
 
 // A debt is a thread that has been given outbounds.
 type debt struct {
-	channel string
-	chat    ChatID
-	thread  string
+	Channel string `json:"channel"`
+	Chat    ChatID `json:"chat"`
+	Thread  string `json:"thread"`
 }
 
 func (d *desk) owe(chat Chat, thread string) {
@@ -126,9 +126,14 @@ func (d *desk) owe(chat Chat, thread string) {
 }
 
 func (d *desk) wakePorts() {
-	for _, owed := range d.owed {
-		if port := d.ports()[owed.channel]; port != nil {
-			port.Wake(owed.chat, owed.thread)
-		}
+	for i, owed := range d.owed {
+		d.node.tell(notice{Owed: &d.owed[i]})
+		d.wakeHere(owed)
+	}
+}
+
+func (b *Bus) wakeHere(owed debt) {
+	if port := b.ports()[owed.Channel]; port != nil {
+		port.Wake(owed.Chat, owed.Thread)
 	}
 }

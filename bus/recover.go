@@ -34,14 +34,14 @@ func (b *Bus) recover(ctx context.Context) error {
 }
 
 // takeUp lists every conversation that has a queued task, and starts what the slots allow.
-func (b *Bus) takeUp() error {
-	return b.persist(b.lifetime, func(d *desk) error {
-		backlogs, err := d.tx.Backlogs()
-		for _, backlog := range backlogs {
-			d.slots.want(backlog)
-		}
-		return err
-	})
+func (b *Bus) takeUp() error { return b.persist(b.lifetime, (*desk).listBacklogs) }
+
+func (d *desk) listBacklogs() error {
+	backlogs, err := d.tx.Backlogs()
+	for _, backlog := range backlogs {
+		d.want(backlog)
+	}
+	return err
 }
 
 // tryAlone runs one step of a suspect while nothing else runs, or fails the
@@ -59,8 +59,7 @@ func (b *Bus) tryAlone(ctx context.Context, suspect *store.Task) error {
 		case task == nil || d.ports()[l.Chat.Channel] == nil:
 			return nil
 		case task.Crashes > suspectAfter:
-			d.log.Error("a task is given up: the gateway died each time that it ran", "task", task.ID)
-			return d.abort(l, task, store.TaskFailed, b.say("The gateway stopped each time that it worked on this request, so I have given it up. Please try it another way."))
+			return d.giveUp(task)
 		default:
 			started = true
 			return d.claim(l, task, &Run{alone: true, release: func() { close(done) }})
@@ -70,4 +69,18 @@ func (b *Bus) tryAlone(ctx context.Context, suspect *store.Task) error {
 		<-done
 	}
 	return err
+}
+
+// giveUp fails a task of which the gateway keeps dying.
+func (d *desk) giveUp(suspect *store.Task) error {
+	l, err := d.line(suspect.ConversationID)
+	if err != nil {
+		return err
+	}
+	task := l.task(suspect.ID)
+	if task == nil || task.EndedAt != 0 { // with its parent
+		return nil
+	}
+	d.log.Error("a task is given up: the gateway died each time that it ran", "task", task.ID)
+	return d.abort(l, task, store.TaskFailed, d.say("The gateway stopped each time that it worked on this request, so I have given it up. Please try it another way."))
 }

@@ -20,7 +20,7 @@ type Run struct {
 	Pause *store.Pause
 
 	bus     *Bus
-	port    Port
+	lease   int  // the task's, for other goroutines
 	alone   bool // give the task back after one step
 	cancel  context.CancelFunc
 	release func() // called when the worker has returned

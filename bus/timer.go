@@ -53,12 +53,7 @@ func (b *Bus) keepTime(ctx context.Context) {
 	}
 }
 
-func (b *Bus) rearmTimer() {
-	select {
-	case b.rearm <- struct{}{}:
-	default:
-	}
-}
+func (b *Bus) rearmTimer() { nudge(b.rearm) }
 
 // fireDue shows progress, fires jobs, releases albums and expires pauses, and returns when to look again.
 func (d *desk) fireDue() (store.Instant, error) {

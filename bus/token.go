@@ -59,16 +59,24 @@ func (k *keyring) hasAdmin() bool {
 	return false
 }
 
-// LoadTokens reads the stored tokens. It comes before any other use of them.
+// LoadTokens reads the stored tokens. It comes before any other use of them, and again whenever another process has changed them.
 func (b *Bus) LoadTokens() error {
-	all, err := b.store.Tokens()
+	err := b.store.Write(func(tx *store.Tx) error { // so that no change of this process comes in between
+		all, err := tx.Tokens()
+		tx.OnCommit(func() {
+			for _, stored := range all {
+				if known := b.TokenOf(stored.Person("")); known == nil && stored.RevokedAt == 0 {
+					b.tokens.add(newToken(stored))
+				} else if known != nil && stored.RevokedAt != 0 {
+					b.tokens.remove(known)
+					known.end()
+				}
+			}
+		})
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("read the tokens: %w", err)
-	}
-	for _, stored := range all {
-		if stored.RevokedAt == 0 {
-			b.tokens.add(newToken(stored))
-		}
 	}
 	return nil
 }

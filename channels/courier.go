@@ -40,22 +40,36 @@ type courier struct {
 	prompts sync.Map // by chat address, those that are being sent
 
 	mu    sync.Mutex
-	lanes map[bus.ChatID]*lane
-	start func(*lane) // nil unless run is running
+	lanes map[bus.ChatID]*lane // nil while news is not for this courier
+	start func(*lane)          // nil unless run is running
 }
 
 func newCourier(b *bus.Bus, name string, channel Channel, log *slog.Logger) *courier {
 	caps := channel.Capabilities()
 	pacers, _ := lru.New[bus.ChatID, *pacer](pacersKept) // fails only for a size below 1
-	return &courier{
+	c := &courier{
 		name: name, channel: channel, caps: caps, bus: b, outbox: b.Outbox(), log: log,
 		account: newPacer(caps.AccountRates), pacers: pacers, signals: rate.NewLimiter(20, 20),
-		lanes: map[bus.ChatID]*lane{},
+	}
+	c.heed(!b.Shared()) // tasks can start before run does
+	return c
+}
+
+// heed starts or stops the taking of news.
+func (c *courier) heed(on bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !on {
+		c.start, c.lanes = nil, nil
+	} else if c.lanes == nil {
+		c.lanes = map[bus.ChatID]*lane{}
 	}
 }
 
 // run takes up what earlier processes left undelivered, and runs the lanes until ctx ends.
 func (c *courier) run(ctx context.Context) error {
+	c.heed(true)
+	defer c.heed(false)
 	owed, err := c.outbox.Owed(c.name)
 	if err != nil {
 		return fmt.Errorf("read the outbox: %w", err)
@@ -86,9 +100,7 @@ func (c *courier) run(ctx context.Context) error {
 	c.mu.Unlock()
 
 	<-ctx.Done()
-	c.mu.Lock()
-	c.start, c.lanes = nil, map[bus.ChatID]*lane{}
-	c.mu.Unlock()
+	c.heed(false)
 	defer time.AfterFunc(shutdownGrace, abandon).Stop()
 	running.Wait()
 	return nil
@@ -110,6 +122,9 @@ func (c *courier) lane(chat bus.ChatID) *lane {
 func (c *courier) Wake(chat bus.ChatID, _ string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.lanes == nil {
+		return
+	}
 	l := c.lane(chat)
 	l.owed = true
 	if l.interrupt != nil {
@@ -121,7 +136,9 @@ func (c *courier) Wake(chat bus.ChatID, _ string) {
 func (c *courier) Observe(event bus.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.lane(event.Chat.ID).observe(event)
+	if c.lanes != nil {
+		c.lane(event.Chat.ID).observe(event)
+	}
 }
 
 func (c *courier) Download(ctx context.Context, attachment bus.Attachment, save func(io.Reader) error) error {

@@ -29,7 +29,10 @@ func (l *Link) Attach() { l.courier.bus.Attach(l.Name, l.courier) }
 
 // Run receives and delivers until ctx ends. A send that is under way then is
 // given a few seconds to finish, so that a restart does not repeat it.
-func (l *Link) Run(ctx context.Context) error {
+// Of several nodes, only one does so at a time.
+func (l *Link) Run(ctx context.Context) error { return l.courier.bus.Serve(ctx, l.Name, l.serve) }
+
+func (l *Link) serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.courier.run(ctx) })
 	group.Go(func() error {
@@ -48,4 +51,9 @@ func (l *Link) Webhook() http.Handler {
 }
 
 // Problem returns why the channel is down, or nil.
-func (l *Link) Problem() error { return cmp.Or(l.gate.problem(), l.courier.denied()) }
+func (l *Link) Problem() error {
+	if l.courier.bus.ServedElsewhere(l.Name) {
+		return nil
+	}
+	return cmp.Or(l.gate.problem(), l.courier.denied())
+}

@@ -94,7 +94,13 @@ func (l *lane) waitTurn(ctx context.Context, chat bus.Chat) (done func(), err er
 		return nil, err
 	}
 	accountDone, err := l.account.wait(ctx)
-	return func() { accountDone(); chatDone() }, err
+	done = func() { accountDone(); chatDone() }
+	if err == nil {
+		if err = l.bus.StillServing(ctx); err != nil {
+			done()
+		}
+	}
+	return done, err
 }
 
 func (l *lane) keepQuiet(until time.Time) {

@@ -63,5 +63,6 @@ func (r Reader) Agents() ([]Agent, error) {
 
 // SaveAgent stores an agent, in place of any with its name.
 func (tx *Tx) SaveAgent(a Agent) error {
+	tx.alertNodes()
 	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&a).Error
 }

@@ -86,6 +86,7 @@ func (tx *Tx) AddOutbound(o *Outbound) error {
 }
 
 // SaveOutbound stores the progress of a delivery. What follows a parked outbound is parked with it, to stay in order.
+// Progress never goes back, as it would by the late record of a node that has been replaced.
 func (tx *Tx) SaveOutbound(o *Outbound) error {
 	if o.State == OutboundParked {
 		if err := tx.exec(`UPDATE chats SET has_parked = TRUE WHERE id = ?`, o.ChatID); err != nil {
@@ -98,8 +99,8 @@ func (tx *Tx) SaveOutbound(o *Outbound) error {
 	if o.State == OutboundSent {
 		o.SentAt = tx.Now
 	}
-	return tx.exec(`UPDATE outbounds SET state = ?, parts_sent = ?, message_id = ?, not_before = ?, error = ?, sent_at = ? WHERE id = ?`,
-		o.State, o.PartsSent, o.MessageID, o.NotBefore, o.Error, o.SentAt, o.ID)
+	return tx.exec(`UPDATE outbounds SET state = ?, parts_sent = ?, message_id = ?, not_before = ?, error = ?, sent_at = ?
+		WHERE id = ? AND state <> 'sent' AND parts_sent <= ?`, o.State, o.PartsSent, o.MessageID, o.NotBefore, o.Error, o.SentAt, o.ID, o.PartsSent)
 }
 
 // Unpark queues the parked outbounds of a chat's thread again.

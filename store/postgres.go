@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"maps"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -33,13 +32,7 @@ func OpenPostgres(ctx context.Context, url string, log *slog.Logger) (_ *Store, 
 	if err := migratePostgres(ctx, config); err != nil {
 		return nil, err
 	}
-	closePool := func() {}
-	s.closers = append(s.closers, func() error { closePool(); return nil })
-	s.pool = sync.OnceValue(func() *pgxpool.Pool {
-		pool, _ := pgxpool.NewWithConfig(context.Background(), config) // the migration has made one like it
-		closePool = pool.Close
-		return pool
-	})
+	s.postgres = config
 	stopping, stop := context.WithCancel(ctx)
 	session := &postgresSession{stopping: stopping, name: rand.Text(), source: sql.OpenDB(connector{config: config.ConnConfig})}
 	session.source.SetMaxIdleConns(0)
@@ -80,14 +73,6 @@ func ViewPostgres(url string, read func(Reader) error) error {
 		return err
 	}
 	return read(s.Reader)
-}
-
-// Pool returns connections for River and for LISTEN, or nil on SQLite. Nothing watches over them: give each call a deadline.
-func (s *Store) Pool() *pgxpool.Pool {
-	if s.pool == nil {
-		return nil
-	}
-	return s.pool()
 }
 
 // Shared reports whether the database is PostgreSQL, to which other nodes may write.

@@ -11,10 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-
 	"github.com/clawgate/clawgate/internal/emulator/postgres"
 )
 
@@ -66,46 +62,31 @@ func TestNodesThatStartTogetherMigrateOnceAndWriteInTurn(t *testing.T) {
 	}
 }
 
-type errand struct{ Name string }
-
-func (errand) Kind() string { return "errand" }
-
 func TestJobsAndNotificationsShareTheFateOfTheirWrite(t *testing.T) {
 	forPostgres(t)
 	s := openAt(t, postgres.Database(t))
-	client, err := river.NewClient(riverpgxv5.New(s.Pool()), &river.Config{})
+	seat, err := s.TakeSeat(t.Context(), Node{ID: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	listener, err := s.Pool().Acquire(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Release()
-	if _, err := listener.Exec(t.Context(), "LISTEN news"); err != nil {
-		t.Fatal(err)
-	}
-	change := func(name string, end error) func(*Tx) error {
+	change := func(id ConversationID, end error) func(*Tx) error {
 		return func(tx *Tx) error {
-			return errors.Join(end, tx.Notify("news", name), tx.WithPostgres(func(ctx context.Context, tx pgx.Tx) error {
-				_, err := client.InsertTx(ctx, tx, errand{name}, nil)
-				return err
-			}))
+			if end != nil || id == 5 {
+				tx.alertNodes()
+			}
+			return errors.Join(end, tx.Offer([]Offer{{Conversation: id}}))
 		}
 	}
-	refused := errors.New("refused")
-	errs := crowd(t, s, change("a", nil), change("b", refused), change("c", nil))
-	errs = append(errs, s.Write(change("d", refused)), s.Write(change("e", nil)))
-	jobs, _ := rows[string](s.Reader, `SELECT args ->> 'Name' FROM river_job ORDER BY id`)
-	var heard []string
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	for range 3 {
-		if n, err := listener.Conn().WaitForNotification(ctx); err == nil {
-			heard = append(heard, n.Payload)
-		}
+	refused, long := errors.New("refused"), strings.Repeat("\x00é", 3*newsPart)
+	errs := crowd(t, s, change(1, nil), change(2, refused), change(3, nil))
+	errs = append(errs, s.Write(change(4, refused)), seat.Say([]byte(long)), s.Write(change(5, nil)))
+	jobs, _ := rows[string](s.Reader, `SELECT args ->> 'conversation' FROM river_job ORDER BY id`)
+	var heard []bool
+	for _, want := range []string{long, ""} {
+		news, err := seat.Hear()
+		heard = append(heard, err == nil && string(news) == want)
 	}
-	if got := fmt.Sprint(errs, jobs, heard); got != "[<nil> refused <nil> refused <nil>] [a c e] [a c e]" {
+	if got := fmt.Sprint(errs, jobs, heard); got != "[<nil> refused <nil> refused <nil> <nil>] [1 3 5] [true true]" {
 		t.Error(got)
 	}
 }

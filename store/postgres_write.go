@@ -14,29 +14,16 @@ import (
 const (
 	// writeLock names the advisory lock that every write holds, which puts the writes of all nodes in one order. It spells "clawgate".
 	writeLock = "7164208212674442341"
-	// maxNotification is PostgreSQL's limit on a payload, in bytes.
-	maxNotification = 7999
 )
 
 // ErrInDoubt means that the answer to a commit was lost, and that the process began to stop before
 // PostgreSQL could be asked. As after a crash, the write may have been stored. None of its hooks has run.
 var ErrInDoubt = errors.New("it is unknown whether the write was stored")
 
-// WithPostgres lends the transaction to f, as for River's InsertTx. It must neither end it nor call tx. The database must be [Reader.Shared].
-func (tx *Tx) WithPostgres(f func(context.Context, pgx.Tx) error) error {
+// withPostgres lends the transaction to f, as for River's InsertTx. It must neither end it nor call tx. The database must be [Reader.Shared].
+func (tx *Tx) withPostgres(f func(context.Context, pgx.Tx) error) error {
 	session := tx.writer.session.(*postgresSession)
 	return session.call(func(*pgx.Conn) error { return f(context.Background(), session.handle) })
-}
-
-// Notify has PostgreSQL tell those who LISTEN on a channel, if the transaction is stored. It costs no round trip. On SQLite it does nothing.
-func (tx *Tx) Notify(channel, payload string) error {
-	if len(payload) > maxNotification || escape(payload) != payload {
-		return fmt.Errorf("a notification on %s is not text of at most %d bytes", channel, maxNotification)
-	}
-	if tx.Shared() {
-		tx.closing.Queue(`SELECT pg_notify($1, $2)`, channel, payload)
-	}
-	return nil
 }
 
 // count adds to one of PostgreSQL's counters, with the commit.

@@ -28,9 +28,9 @@ func addTask(t *testing.T, s *Store) *Task {
 func TestOnlyTheCurrentLeaseCanWrite(t *testing.T) {
 	s := open(t, t.TempDir())
 	task := addTask(t, s)
-	write(t, s, func(tx *Tx) error { return tx.ClaimTask(task) })
+	write(t, s, func(tx *Tx) error { return tx.ClaimTask(task, 0) })
 	stale := *task
-	write(t, s, func(tx *Tx) error { return tx.ClaimTask(task) })
+	write(t, s, func(tx *Tx) error { return tx.ClaimTask(task, 0) })
 	for _, change := range []func(*Tx, *Task) error{(*Tx).SaveTask, (*Tx).ClaimTask} {
 		if err := s.Write(func(tx *Tx) error { return change(tx, new(stale)) }); !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("got %v", err)

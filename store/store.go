@@ -43,10 +43,10 @@ var ErrInUse = errors.New("another Clawgate is already using the data directory"
 // A Store is an open database. Its own methods read; [Store.Write] changes it.
 type Store struct {
 	Reader
-	dir     string // the data directory, on SQLite
-	writer  *writer
-	pool    func() *pgxpool.Pool // nil on SQLite
-	closers []func() error       // in the order of opening
+	dir      string // the data directory, on SQLite
+	writer   *writer
+	postgres *pgxpool.Config // nil on SQLite
+	closers  []func() error  // in the order of opening
 }
 
 // Open creates or upgrades the database in dir, and keeps other writers out until Close.

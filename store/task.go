@@ -62,6 +62,8 @@ type Task struct {
 	State          TaskState
 	// Lease counts the claims. A run may write only while the number is the one that it was given.
 	Lease int
+	// Node is where it was last claimed.
+	Node NodeID
 	// Crashes counts the processes that died during the current step.
 	Crashes int
 	// Acting says that the first open call has begun a side effect.
@@ -101,16 +103,16 @@ func (tx *Tx) AddTask(t *Task) error {
 func (tx *Tx) SaveTask(t *Task) error { return tx.saveTask(t, t.Lease) }
 
 // ClaimTask marks a task as running under a new lease.
-func (tx *Tx) ClaimTask(t *Task) error {
-	t.State = TaskRunning
+func (tx *Tx) ClaimTask(t *Task, node NodeID) error {
+	t.State, t.Node = TaskRunning, node
 	t.Lease++
 	return tx.saveTask(t, t.Lease-1)
 }
 
 func (tx *Tx) saveTask(t *Task, lease int) error {
-	saved, err := tx.changes(`UPDATE tasks SET state = ?, lease = ?, crashes = ?, acting = ?, pause_id = ?, held_until = ?,
+	saved, err := tx.changes(`UPDATE tasks SET state = ?, lease = ?, node = ?, crashes = ?, acting = ?, pause_id = ?, held_until = ?,
 		joined_to = ?, spent = ?, position = ?, failure = ?, ended_at = ? WHERE id = ? AND lease = ? AND ended_at = 0`,
-		t.State, t.Lease, t.Crashes, t.Acting, t.PauseID, t.HeldUntil, t.JoinedTo, t.Spent, t.Position, t.Failure, t.EndedAt, t.ID, lease)
+		t.State, t.Lease, t.Node, t.Crashes, t.Acting, t.PauseID, t.HeldUntil, t.JoinedTo, t.Spent, t.Position, t.Failure, t.EndedAt, t.ID, lease)
 	if err == nil && !saved {
 		return fmt.Errorf("save task %d: %w", t.ID, ErrLeaseLost)
 	}

@@ -61,6 +61,7 @@ func (r Reader) Tokens() ([]Token, error) {
 
 // AddToken stores a new token, and returns it with its secret.
 func (tx *Tx) AddToken(name string, admin bool) (_ Token, secret string, _ error) {
+	tx.alertNodes()
 	name = strings.ToLower(name)
 	if name == "" || len(name) > maxTokenName || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
 		return Token{}, "", fmt.Errorf("%.40q cannot name a token: use up to %d of a to z, digits, - and _", name, maxTokenName)
@@ -82,6 +83,7 @@ func (tx *Tx) AddToken(name string, admin bool) (_ Token, secret string, _ error
 
 // RevokeToken revokes the token in force that has a name or an id.
 func (tx *Tx) RevokeToken(name string) (Token, error) {
+	tx.alertNodes()
 	name = strings.ToLower(name)
 	found, err := rows[Token](tx.Reader, `SELECT * FROM tokens WHERE revoked_at = 0 AND ? IN (name, id)`, name)
 	if err != nil {

@@ -24,6 +24,8 @@ type Env struct {
 	// Mask is for a handler that cuts text, which must hide secrets first.
 	// Whole results are masked by [Call.Run].
 	Mask secret.Masker
+	// Lock, unless it is nil, keeps other processes from writing to a path.
+	Lock func(ctx context.Context, path string) (unlock func(), _ error)
 }
 
 // A Call is a tool with checked arguments, ready to be judged and run.

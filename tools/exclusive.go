@@ -31,6 +31,13 @@ func (c *Call) exclusively(ctx context.Context, work func() (Result, error)) (Re
 		}
 		defer close(done)
 		defer writing.Delete(path)
+		if c.env.Lock != nil {
+			unlock, err := c.env.Lock(ctx, path)
+			if err != nil {
+				return Result{}, err
+			}
+			defer unlock()
+		}
 	}
 	return work()
 }

@@ -93,6 +93,7 @@ CREATE TABLE tasks (
     input           TEXT    NOT NULL,
     state           TEXT    NOT NULL,
     lease           INTEGER NOT NULL,
+    node            INTEGER NOT NULL DEFAULT 0,
     crashes         INTEGER NOT NULL,
     acting          BOOLEAN NOT NULL,
     pause_id        INTEGER NOT NULL,

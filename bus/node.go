@@ -1,0 +1,286 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+const (
+	// beatEvery is how often a node shows that it is alive, and looks at the others.
+	beatEvery = time.Second
+	// outOfTouch is the silence after which a node gives up its seat, well before PostgreSQL can hand on what it holds.
+	outOfTouch = store.SilenceLimit / 2
+	// returnGrace is how long a node has to take a new seat, as after a restart of PostgreSQL, before others take its work.
+	returnGrace = 2 * time.Second
+	// retryEvery paces the attempts to get a seat, or something that another node holds.
+	retryEvery = 250 * time.Millisecond
+)
+
+var errOutOfTouch = errors.New("this node is out of touch with PostgreSQL")
+
+// A node is the bus as one of several on a database. The rows are the same. What differs is that River
+// decides where a task runs, ports hear of every node's commits, and the work of a node that has gone is taken over.
+//
+// Whatever one node tells another can be lost. So whenever that may have happened, and
+// now and then anyway, a node reads the truth from the store again: see [node.resync].
+type node struct {
+	*Bus
+	self    store.Node
+	refresh func() error
+	term    atomic.Pointer[term] // the latest
+	stale   chan struct{}        // asks for a resync
+	resized chan struct{}        // says that the settings have changed
+	relay   relay
+	// elsewhere has as its keys the accounts that another node serves.
+	elsewhere sync.Map
+}
+
+// A term is the time for which a node has one seat.
+type term struct {
+	*store.Seat
+	ctx context.Context
+	end context.CancelCauseFunc
+	// settled is when others have had their time to return too.
+	settled time.Time
+	// beat is when the last beat began that was answered, and heard when news last came.
+	beat, heard atomic.Pointer[time.Time]
+}
+
+// check ends a term that has been silent for too long. After a freeze it knows that before any timer does.
+func (t *term) check() error {
+	if time.Since(*t.beat.Load()) > outOfTouch || time.Since(*t.heard.Load()) > outOfTouch {
+		t.end(errOutOfTouch)
+	}
+	return context.Cause(t.ctx)
+}
+
+// Share makes the bus one node of several, before anything else uses it. refresh is
+// to read again whatever others keep in memory of the store. [Bus.Join] must follow.
+func (b *Bus) Share(name, version string, refresh func() error) {
+	b.node = &node{
+		Bus: b, self: store.Node{ID: 1 + rand.N[store.NodeID](math.MaxInt32-1), Name: name, Version: version}, refresh: refresh,
+		stale: make(chan struct{}, 1), resized: make(chan struct{}, 1), relay: relay{urgent: make(chan struct{}, 1), runners: map[TaskID]runner{}},
+	}
+}
+
+// Shared reports whether the bus is one node of several.
+func (b *Bus) Shared() bool { return b.node != nil }
+
+// Join gives a shared bus its seat among the nodes, and keeps it one until leave
+// is called: which is to be after [Bus.Run] and each [Bus.Serve] have returned.
+func (b *Bus) Join() (leave func(), _ error) {
+	n := b.node
+	ctx, stop := context.WithCancel(context.Background())
+	t, err := n.begin(ctx, 0)
+	if err != nil {
+		stop()
+		return nil, fmt.Errorf("join the other nodes: %w", err)
+	}
+	var staying sync.WaitGroup
+	staying.Go(func() { n.stay(ctx, t) })
+	staying.Go(func() {
+		for wait(ctx, n.stale) {
+			n.resync(ctx)
+		}
+	})
+	return func() {
+		if t := n.term.Load(); t.check() == nil {
+			_ = n.say(t, notice{Resync: true}) // or else the others find out at their next beat
+		}
+		stop()
+		staying.Wait()
+	}, nil
+}
+
+// Problem returns why a shared bus can take no work, or nil.
+func (b *Bus) Problem() error {
+	if b.node != nil && b.node.term.Load().check() != nil {
+		return errOutOfTouch
+	}
+	return nil
+}
+
+func (n *node) begin(ctx context.Context, grace time.Duration) (t *term, err error) {
+	t = &term{}
+	t.ctx, t.end = context.WithCancelCause(ctx)
+	began := time.Now()
+	defer time.AfterFunc(outOfTouch, func() { t.end(errOutOfTouch) }).Stop()
+	if t.Seat, err = n.store.TakeSeat(t.ctx, n.self); err != nil {
+		t.end(err)
+		return nil, err
+	}
+	t.settled = time.Now().Add(grace)
+	t.beat.Store(&began)
+	t.heard.Store(&began)
+	n.term.Store(t)
+	return t, nil
+}
+
+// stay serves one term after another. The node's runs go on in between, and wait to commit.
+func (n *node) stay(ctx context.Context, t *term) {
+	for {
+		n.serve(t)
+		if ctx.Err() != nil {
+			return
+		}
+		n.log.Warn("this node has lost its seat among the nodes, and takes no work until it has another", "error", context.Cause(t.ctx))
+		for t = nil; t == nil; t, _ = n.begin(ctx, returnGrace) { // the store reports the outage
+			if !wait(ctx, time.After(retryEvery)) {
+				return
+			}
+		}
+		n.log.Info("this node has a seat among the nodes again")
+	}
+}
+
+func (n *node) serve(t *term) {
+	n.relay.clear() // news of the time in between would mislead
+	n.tell(notice{Resync: true})
+	nudge(n.stale)
+	var duties errgroup.Group
+	for _, duty := range []func(*term) error{n.beat, n.speak, n.listen, watchOver} {
+		duties.Go(func() error { t.end(duty(t)); return nil })
+	}
+	_ = duties.Wait() // the term has the cause
+}
+
+// watchOver ends a term whose calls hang.
+func watchOver(t *term) error {
+	for t.check() == nil {
+		wait(t.ctx, time.After(retryEvery))
+	}
+	return nil
+}
+
+// beat keeps the seat, and notices the nodes that have lost theirs.
+func (n *node) beat(t *term) error {
+	var before []store.NodeID
+	absentSince := map[store.NodeID]time.Time{}
+	for {
+		began := time.Now()
+		n.tell(notice{}) // its echo shows that news still comes
+		seated, absent, err := t.Look()
+		if err != nil || t.check() != nil {
+			return err
+		}
+		t.beat.Store(&began)
+
+		n.endRunsOfOthersThan(seated)
+		if slices.ContainsFunc(before, func(id store.NodeID) bool { return !slices.Contains(seated, id) }) {
+			nudge(n.stale) // it may have had more to say
+		}
+		before = seated
+		maps.DeleteFunc(absentSince, func(id store.NodeID, _ time.Time) bool { return !slices.Contains(absent, id) })
+		for _, id := range absent {
+			if since, known := absentSince[id]; !known {
+				absentSince[id] = began
+			} else if began.Sub(since) >= returnGrace {
+				delete(absentSince, id)
+				go func() { n.logFailure("take over a lost node's tasks", n.takeOver(t.ctx, id)) }() // a write can wait for longer than a beat may
+			}
+		}
+		if !wait(t.ctx, time.After(beatEvery)) {
+			return nil
+		}
+	}
+}
+
+// takeOver queues and offers the tasks of a node that has gone. With other nodes
+// at work no task can be tried alone, so one that nodes keep dying of is given up.
+func (n *node) takeOver(ctx context.Context, gone store.NodeID) error {
+	return ignoreOutage(n.persist(ctx, func(d *desk) error {
+		if err := d.tx.RecoverTasksOf(gone); err != nil {
+			return err
+		}
+		suspects, err := d.tx.CrashedTasks(suspectAfter + 1)
+		for _, suspect := range suspects {
+			if err == nil {
+				err = d.giveUp(suspect)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return d.listBacklogs()
+	}))
+}
+
+// resync does all that any notice could have asked for.
+func (n *node) resync(ctx context.Context) {
+	err := errors.Join(n.LoadTokens(), n.LoadPeople(), n.refresh(), n.closeLostRuns(), n.wakeOwed())
+	if errors.Is(err, store.ErrUnavailable) && wait(ctx, time.After(beatEvery)) {
+		nudge(n.stale)
+		return
+	}
+	n.logFailure("catch up with the other nodes", ignoreOutage(err))
+	n.lookAgain()
+}
+
+// closeLostRuns ends the runs whose tasks another node has stopped or taken over.
+func (n *node) closeLostRuns() error {
+	return n.store.Write(func(tx *store.Tx) error { // so that no claim or end of this node's comes in between
+		leases, err := tx.Leases(n.self.ID)
+		tx.OnCommit(func() {
+			n.mu.Lock()
+			runs := maps.Clone(n.running)
+			n.mu.Unlock()
+			for id, run := range runs {
+				if leases[id] != run.lease {
+					n.closeRun(id, run.lease, store.TaskQueued)
+				}
+			}
+		})
+		return err
+	})
+}
+
+func (n *node) wakeOwed() error {
+	for channel, port := range n.ports() {
+		owed, err := n.store.OwedChats(channel)
+		if err != nil {
+			return err
+		}
+		for _, chat := range owed {
+			port.Wake(chat, "")
+		}
+	}
+	return nil
+}
+
+// ignoreOutage is for work that another node, or this one's next term, does again.
+func ignoreOutage(err error) error {
+	if errors.Is(err, store.ErrUnavailable) {
+		return nil
+	}
+	return err
+}
+
+// wait reports whether a channel yields before ctx ends.
+func wait[T any](ctx context.Context, c <-chan T) bool {
+	select {
+	case <-c:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// nudge signals on a channel with room for one, unless it holds a signal already.
+func nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

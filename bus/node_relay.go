@@ -1,0 +1,174 @@
+package bus
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/clawgate/clawgate/store"
+)
+
+const (
+	// eventsEvery is how long events wait to share a notification, if nothing urgent takes them along.
+	eventsEvery = 30 * time.Millisecond
+	// maxUntold bounds the notices that wait. A node that has more starts a new term.
+	maxUntold = 1 << 16
+)
+
+// A notice is what one node tells the others after a commit or during a run. At most one of its parts is set.
+type notice struct {
+	Owed *debt `json:"owed,omitempty"`
+
+	Event  *Event  `json:"event,omitempty"`
+	Source *Source `json:"source,omitempty"`
+
+	// Stopped says that a task's run, wherever it is, has lost its lease.
+	Stopped *stopped `json:"stopped,omitempty"`
+	Resync  bool     `json:"resync,omitempty"`
+}
+
+type stopped struct {
+	Task  TaskID          `json:"task"`
+	Lease int             `json:"lease"`
+	State store.TaskState `json:"state"`
+}
+
+type bulletin struct {
+	From    store.NodeID `json:"from"`
+	Notices []notice     `json:"notices"`
+}
+
+// A relay holds what a node has yet to tell, and what it has been told of others' runs.
+type relay struct {
+	urgent   chan struct{}
+	speaking sync.Mutex // keeps bulletins in order
+
+	mu      sync.Mutex
+	untold  []notice
+	runners map[TaskID]runner
+}
+
+type runner struct {
+	node   store.NodeID
+	source Source
+}
+
+func (r *relay) clear() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.untold = nil
+}
+
+// tell queues a notice for the other nodes, if there can be any. It does not block.
+func (n *node) tell(news notice) {
+	if n == nil {
+		return
+	}
+	r := &n.relay
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case len(r.untold) == maxUntold:
+		n.term.Load().end(errors.New("it cannot tell the others its news as fast as they come"))
+		return
+	case news.Event == nil:
+		nudge(r.urgent)
+	case len(r.untold) == 0:
+		time.AfterFunc(eventsEvery, func() { nudge(r.urgent) })
+	}
+	r.untold = append(r.untold, news)
+}
+
+func (n *node) speak(t *term) error {
+	for wait(t.ctx, n.relay.urgent) {
+		if err := n.say(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// say sends all that is untold, and then some more.
+func (n *node) say(t *term, more ...notice) error {
+	r := &n.relay
+	r.speaking.Lock()
+	defer r.speaking.Unlock()
+	r.mu.Lock()
+	news := bulletin{n.self.ID, append(r.untold, more...)}
+	r.untold = nil
+	r.mu.Unlock()
+	if len(news.Notices) == 0 {
+		return nil
+	}
+	encoded, err := json.Marshal(news)
+	if err != nil {
+		return err
+	}
+	return t.Say(encoded)
+}
+
+func (n *node) listen(t *term) error {
+	for {
+		encoded, err := t.Hear()
+		if err != nil || t.check() != nil {
+			return err
+		}
+		t.heard.Store(new(time.Now()))
+		var news bulletin
+		if json.Unmarshal(encoded, &news) != nil { // the store's own alert, or the words of another release
+			nudge(n.stale)
+		} else if news.From != n.self.ID {
+			for _, notice := range news.Notices {
+				n.heed(news.From, notice)
+			}
+		}
+	}
+}
+
+func (n *node) heed(from store.NodeID, news notice) {
+	switch {
+	case news.Resync:
+		nudge(n.stale)
+	case news.Owed != nil:
+		n.wakeHere(*news.Owed)
+	case news.Stopped != nil:
+		n.closeRun(news.Stopped.Task, news.Stopped.Lease, news.Stopped.State)
+	case news.Event != nil && news.Source != nil:
+		if news.Event.Source = *news.Source; n.relay.follow(from, *news.Event) {
+			n.observeHere(*news.Event)
+		}
+	}
+}
+
+// follow notes which node runs a task. It reports false for the end of a run that another has since replaced.
+func (r *relay) follow(from store.NodeID, event Event) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch latest, known := r.runners[event.Task]; {
+	case event.Kind == RunStarted:
+		r.runners[event.Task] = runner{from, event.Source}
+	case event.Kind != RunEnded:
+	case known && latest.node != from:
+		return false
+	default:
+		delete(r.runners, event.Task)
+	}
+	return true
+}
+
+// endRunsOfOthersThan tells the ports what nodes that have gone no longer can.
+func (n *node) endRunsOfOthersThan(seated []store.NodeID) {
+	r := &n.relay
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.runners, func(_ TaskID, run runner) bool {
+		gone := !slices.Contains(seated, run.node)
+		if gone {
+			n.observeHere(Event{Kind: RunEnded, State: store.TaskQueued, Source: run.source})
+		}
+		return gone
+	})
+}
