@@ -29,6 +29,7 @@ func (r Reader) People() ([]Person, error) {
 
 // SavePerson stores a rank, or forgets it if it is empty. Either answers the person's knock.
 func (tx *Tx) SavePerson(p Person) error {
+	tx.alertNodes()
 	if err := tx.exec(`DELETE FROM knocks WHERE person = ?`, p.ID); err != nil {
 		return err
 	}

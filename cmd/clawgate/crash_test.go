@@ -125,12 +125,14 @@ func (p *patron) settle(ctx context.Context, j job, prompt platform.Message, typ
 	return nil
 }
 
-func (p *patron) work(ctx context.Context) error {
+// work sends jobs until one is the last.
+func (p *patron) work(ctx context.Context, isLast func(n int) bool) error {
 	kinds := []string{"say", "say", "write", "write", "ask", "run"}
 	if p.ofDevices() {
 		kinds = kinds[:4]
 	}
-	for n := range *crashJobs {
+	for n, last := 0, false; !last; n++ {
+		last = isLast(n)
 		j := job(fmt.Sprintf("%s-%d-%d", kinds[p.random.IntN(len(kinds))], p.number, n))
 		p.jobs = append(p.jobs, j)
 		err := p.say(ctx, j, string(j))
@@ -145,7 +147,7 @@ func (p *patron) work(ctx context.Context) error {
 			if prompt, err = p.await(ctx, p.seat, "echo "+string(j)+" "); err == nil {
 				err = p.settle(ctx, j, prompt, regexp.MustCompile(`/approve \w+`).FindString(prompt.Text))
 			}
-		case p.random.IntN(2) == 0 && n < *crashJobs-1:
+		case p.random.IntN(2) == 0 && !last:
 			continue // the next message comes on its heels
 		}
 		if err == nil {
@@ -200,29 +202,34 @@ func (p *patron) check() (repeats, unknown int) {
 	return repeats, unknown
 }
 
-// TestKillsAtRandomInstantsLoseNothing runs all channels at once. Its seed fixes the
-// work and the points of the kills; where in the gateway each lands is up to the scheduler.
-func TestKillsAtRandomInstantsLoseNothing(t *testing.T) {
-	needShell(t)
+// patrons makes four on each venue, who are its admins.
+func (s *scene) patrons(venues []venue, alive *sync.RWMutex) (patrons []*patron) {
 	const each = 4
-	s, venues := across(t, worker(), strings.Split(*crashOver, ",")...)
-	var patrons []*patron
-	var alive sync.RWMutex
 	for _, v := range venues {
 		v.Lenient()
 		s.configure(v, each)
 		for person := 1; person <= each; person++ {
-			p := &patron{venue: v, scene: s, number: len(patrons), seat: v.Direct(person), alive: &alive, answers: map[job]string{}}
+			p := &patron{venue: v, scene: s, number: len(patrons), seat: v.Direct(person), alive: alive, answers: map[job]string{}}
 			if p.random = rand.New(rand.NewPCG(*crashSeed, uint64(1+p.number))); person == each && v.Traits().Groups {
 				p.seat = v.Group(1, 1, person)
 			}
 			patrons = append(patrons, p)
 		}
 	}
+	return patrons
+}
+
+// TestKillsAtRandomInstantsLoseNothing runs all channels at once. Its seed fixes the
+// work and the points of the kills; where in the gateway each lands is up to the scheduler.
+func TestKillsAtRandomInstantsLoseNothing(t *testing.T) {
+	needShell(t)
+	s, venues := across(t, worker(), strings.Split(*crashOver, ",")...)
+	var alive sync.RWMutex
+	patrons := s.patrons(venues, &alive)
 	s.open(venues...)
 	group, working := errgroup.WithContext(t.Context())
 	for _, p := range patrons {
-		group.Go(func() error { return p.work(working) })
+		group.Go(func() error { return p.work(working, func(n int) bool { return n == *crashJobs-1 }) })
 	}
 	finished := make(chan error, 1)
 	go func() { finished <- group.Wait() }()

@@ -59,6 +59,8 @@ type scene struct {
 	*stage.Stage
 	t     testing.TB
 	admin telegram.Seat
+	// database is the URL of the PostgreSQL, if there is one.
+	database string
 }
 
 func newScene(t testing.TB, script func(model.Request) model.Reply) *scene {
@@ -81,7 +83,7 @@ func newScene(t testing.TB, script func(model.Request) model.Reply) *scene {
 			t.Logf("the gateway's log:\n%s", s.Log())
 		}
 	})
-	return &scene{s, t, s.Telegram.Direct(telegram.User{ID: stage.Admin, Name: "Admin"})}
+	return &scene{Stage: s, t: t, admin: s.Telegram.Direct(telegram.User{ID: stage.Admin, Name: "Admin"})}
 }
 
 func (s *scene) start() {
@@ -107,9 +109,20 @@ func (s *scene) workspace(chat int64, name string) string {
 	return filepath.Join(gateway.Workspaces(s.Dir), fmt.Sprint("telegram-", chat), name)
 }
 
+func (s *scene) view(read func(store.Reader) error) error {
+	if s.database != "" {
+		return store.ViewPostgres(s.database, read)
+	}
+	return store.View(s.Dir, read)
+}
+
 func (s *scene) totals() store.Totals {
 	s.t.Helper()
-	totals, err := store.Inspect(s.Dir)
+	var totals store.Totals
+	err := s.view(func(r store.Reader) (err error) {
+		totals, err = r.Totals()
+		return err
+	})
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -58,6 +60,10 @@ func printStatus(to io.Writer, s control.Status) error {
 		row("Gateway", "not running")
 	} else {
 		row("Gateway", "running for %s as process %d, health at http://%s/readyz", time.Since(s.Started).Round(time.Second), s.PID, s.Console)
+	}
+	for _, node := range s.Nodes {
+		row("Node", "%s (%s), for %s: %d tasks running; serves %s", node.Name, node.Version, time.Since(node.Since).Round(time.Second), node.Running,
+			cmp.Or(strings.Join(node.Holds, ", "), "no channel"))
 	}
 	if s.Storage != "" {
 		row("Storage", "failing: %s", s.Storage)

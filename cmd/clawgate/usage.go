@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/agent/usage"
+	"github.com/clawgate/clawgate/internal/gateway"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -45,7 +46,7 @@ func (s *selection) resolve(r store.Reader) (store.ChatID, error) {
 
 // view reads the store beside any gateway. Where none has ever run, there is nothing to read.
 func view(dir string, read func(store.Reader) error) error {
-	if err := store.View(dir, read); !errors.Is(err, fs.ErrNotExist) {
+	if err := gateway.View(dir, read); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

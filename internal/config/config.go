@@ -44,6 +44,7 @@ type Config struct {
 	Channels Channels              `json:"channels,omitzero"`
 	Voice    *voice.Config         `json:"voice,omitempty"`
 	Console  console.Config        `json:"console,omitzero"`
+	Database Database              `json:"database,omitzero"`
 	Webhooks Webhooks              `json:"webhooks,omitzero"`
 	Messages Messages              `json:"messages,omitzero"`
 	Commands shell.Config          `json:"commands,omitzero"`
@@ -169,7 +170,7 @@ func (c Config) validate() error {
 	if err := c.Commands.Validate(); err != nil {
 		return fmt.Errorf("commands.%w", err)
 	}
-	if err := c.Channels.validate(); err != nil {
+	if err := cmp.Or(c.Database.validate(), c.Channels.validate()); err != nil {
 		return err
 	}
 	for _, chat := range c.Messages.AllowTo {

@@ -25,7 +25,7 @@ func (c Config) Masker() secret.Masker {
 	}
 	secrets.addURLs(append([]string{c.Skills.GitHubURL, c.Skills.Proxy}, c.Skills.Registries...)...)
 	secrets = append(secrets, c.Web.APIKey)
-	secrets.addURLs(c.Web.BaseURL, c.Web.Proxy)
+	secrets.addURLs(c.Web.BaseURL, c.Web.Proxy, c.Database.URL)
 	if v := c.Voice; v != nil {
 		secrets = append(secrets, v.APIKey)
 		secrets.addURLs(v.BaseURL, v.Proxy)

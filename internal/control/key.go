@@ -17,7 +17,7 @@ const keyName = "control.key"
 
 var errWrongKey = errors.New("the connection did not start with the control key")
 
-func keyPath(dir string) string { return filepath.Join(dir, socketFolder, keyName) }
+func keyPath(dir string) string { return filepath.Join(folderIn(dir), keyName) }
 
 // newKey replaces the key. It lasts no longer than the process, so it is not synced.
 func newKey(dir string) ([]byte, error) {

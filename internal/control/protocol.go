@@ -63,7 +63,9 @@ type Status struct {
 	Unconfined string          `json:"unconfined,omitempty"`
 	Channels   []ChannelStatus `json:"channels"`
 	// Admins counts those in the chats.
-	Admins int          `json:"admins"`
+	Admins int `json:"admins"`
+	// Nodes are those that share the database, if it is PostgreSQL.
+	Nodes  []store.Node `json:"nodes,omitempty"`
 	Totals store.Totals `json:"totals"`
 }
 

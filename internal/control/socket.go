@@ -18,10 +18,10 @@ const (
 	maxSocketPath = 103
 )
 
-// Listen opens the control socket of a data directory, whose store the caller
-// holds: so a socket that is already there is a dead process's.
+// Listen opens the control socket of a data directory, whose store or node's name
+// the caller holds: so a socket that is already there is a dead process's.
 func Listen(dir string) (listener net.Listener, err error) {
-	folder := filepath.Join(dir, socketFolder)
+	folder := folderIn(dir)
 	// The folder is what keeps others out, as a socket's own mode can be set only once it is open.
 	if err := errors.Join(os.MkdirAll(folder, 0o700), os.Chmod(folder, 0o700)); err != nil {
 		return nil, fmt.Errorf("open the control socket: %w", err)
@@ -47,7 +47,7 @@ func Listen(dir string) (listener net.Listener, err error) {
 
 // atSocket calls use with a path to the socket that is short enough for the system.
 func atSocket(dir string, use func(path string) error) error {
-	folder := filepath.Join(dir, socketFolder)
+	folder := folderIn(dir)
 	if path := filepath.Join(folder, socketName); len(path) <= maxSocketPath {
 		return use(path)
 	}

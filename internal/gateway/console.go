@@ -12,7 +12,6 @@ import (
 	"github.com/clawgate/clawgate/console/api"
 	"github.com/clawgate/clawgate/console/web"
 	"github.com/clawgate/clawgate/internal/control"
-	"github.com/clawgate/clawgate/store"
 )
 
 // Console attaches the API and the console's chat to the bus, and returns the handler of their port. It comes before [Gateway.Run].
@@ -45,7 +44,7 @@ func ResetLogin(ctx context.Context, dir string) (code string, err error) {
 	if code, err = control.NewClient(dir).ResetLogin(ctx); !errors.Is(err, control.ErrNotRunning) {
 		return code, err
 	}
-	s, err := store.Open(dir, slog.New(slog.DiscardHandler))
+	s, err := Open(ctx, dir, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/metrics"
+	"github.com/clawgate/clawgate/internal/self"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools/policy"
 )
@@ -64,6 +66,11 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	g := &Gateway{
 		dir: dir, spool: filepath.Join(dir, "spool"), mode: mode, log: log, store: s, bus: bus.New(s, bus.Config{}, log),
 		skills: Skills(dir, log), metrics: metrics.New(), started: time.Now(), quiet: time.NewTimer(restAfter),
+	}
+	if c.Database.URL != "" {
+		g.bus.Share(control.NodeName(), self.Version(), func() error {
+			return s.Write(func(tx *store.Tx) error { return g.roster.Refresh(tx.Reader) }) // so that no change of this node's comes in between
+		})
 	}
 	if g.roster, err = roster.Load(s); err != nil {
 		return nil, err
@@ -114,7 +121,7 @@ func (g *Gateway) work(ctx context.Context, run *bus.Run) error {
 
 // Ready returns why the gateway cannot serve all its channels, or nil.
 func (g *Gateway) Ready() error {
-	p, problems := g.now(), []error{g.store.Problem()}
+	p, problems := g.now(), []error{cmp.Or(g.store.Problem(), g.bus.Problem())}
 	for _, link := range p.links {
 		if err := link.Problem(); err != nil {
 			problems = append(problems, fmt.Errorf("%s is down: %s", link.Name, p.mask.Hide(err.Error())))

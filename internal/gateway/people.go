@@ -55,7 +55,7 @@ func People(ctx context.Context, dir string) ([]bus.Person, error) {
 
 func peopleIn(dir string, c config.Config) ([]bus.Person, error) {
 	people := access(c).Listed()
-	err := store.View(dir, func(r store.Reader) (err error) {
+	err := View(dir, func(r store.Reader) (err error) {
 		people, err = bus.ListPeople(r, access(c))
 		return err
 	})
@@ -94,7 +94,7 @@ func onBus[T any](ctx context.Context, dir string, ask func(*control.Client) (T,
 	return backoff.Retry(ctx, func() (T, error) {
 		result, err := ask(control.NewClient(dir))
 		if errors.Is(err, control.ErrNotRunning) {
-			result, err = onOwnBus(dir, act)
+			result, err = onOwnBus(ctx, dir, act)
 		}
 		if errors.Is(err, store.ErrInUse) {
 			return result, err
@@ -103,9 +103,9 @@ func onBus[T any](ctx context.Context, dir string, ask func(*control.Client) (T,
 	}, backoff.WithBackOff(&backoff.ZeroBackOff{}), backoff.WithMaxElapsedTime(Handover)) // each attempt waits for the lock
 }
 
-func onOwnBus[T any](dir string, act func(*bus.Bus) (T, error)) (none T, _ error) {
+func onOwnBus[T any](ctx context.Context, dir string, act func(*bus.Bus) (T, error)) (none T, _ error) {
 	log := slog.New(slog.DiscardHandler)
-	s, err := store.Open(dir, log)
+	s, err := Open(ctx, dir, log)
 	if err != nil {
 		return none, err
 	}

@@ -83,7 +83,7 @@ func mayBeServed(ctx context.Context, dir, channel string) bool {
 type notesOnView struct{ dir, channel string }
 
 func (n notesOnView) Notes(prefix string) (notes map[string]string, _ error) {
-	err := store.View(n.dir, func(r store.Reader) (err error) {
+	err := View(n.dir, func(r store.Reader) (err error) {
 		notes, err = r.Notes(n.channel, prefix)
 		return err
 	})

@@ -39,6 +39,7 @@ func rehearse(c config.Config) (*parts, error) {
 		return nil, err
 	}
 	defer s.Close()
+	c.Database = config.Database{}
 	g, err := New(s, dir, c, Whole, log)
 	if err != nil {
 		return nil, err

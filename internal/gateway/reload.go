@@ -30,6 +30,9 @@ func (g *Gateway) Apply(c config.Config) error {
 // apply calls save once nothing else can fail.
 func (g *Gateway) apply(c config.Config, save func() error) error {
 	old := g.now()
+	if old.Gateway != nil && c.Database != old.config.Database {
+		return errors.New("database.url is the one setting that takes effect only when the gateway starts")
+	}
 	next, err := old.next(g, c)
 	if err != nil {
 		return err

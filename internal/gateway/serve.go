@@ -11,7 +11,6 @@ import (
 
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
-	"github.com/clawgate/clawgate/store"
 )
 
 // A Mode says how much of a gateway is served.
@@ -27,7 +26,10 @@ const (
 // Serve runs a gateway on a data directory until ctx ends. It calls listening
 // once its sockets are open.
 func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slog.Logger, listening func(control.Status)) error {
-	s, err := store.Open(dir, log)
+	if c.Database.URL != "" && mode == TerminalOnly {
+		return errNoNodeHere
+	}
+	s, err := open(ctx, dir, c.Database, log)
 	if err != nil {
 		return err
 	}
@@ -35,6 +37,13 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 	g, err := New(s, dir, c, mode, log)
 	if err != nil {
 		return err
+	}
+	if g.bus.Shared() {
+		leave, err := g.join(ctx)
+		if err != nil {
+			return err
+		}
+		defer leave()
 	}
 
 	socket, err := control.Listen(dir)
@@ -72,6 +81,8 @@ func (g *Gateway) receiveWebhook(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		http.Error(w, "Only POST is allowed.", http.StatusMethodNotAllowed)
+	case g.bus.ServedElsewhere(l.Name):
+		http.Error(w, "Another node serves this channel.", http.StatusServiceUnavailable)
 	default:
 		l.webhook.ServeHTTP(w, r)
 	}

@@ -35,13 +35,15 @@ func (g *parts) status() (control.Status, error) {
 	people, err := g.bus.People()
 	if err == nil {
 		place(people, status.Channels)
-		status.Totals, err = g.store.Totals()
+		err = count(g.store.Reader, &status)
 	}
 	if g.mode == TerminalOnly {
 		return status, err
 	}
 	status.PID, status.Started = os.Getpid(), g.started
-	if problem := g.store.Problem(); problem != nil {
+	if errors.Is(err, store.ErrUnavailable) { // the rest can still be said
+		status.Storage, err = err.Error(), nil
+	} else if problem := cmp.Or(g.store.Problem(), g.bus.Problem()); problem != nil {
 		status.Storage = problem.Error()
 	}
 	for i, link := range g.links {
@@ -81,10 +83,23 @@ func Inspect(dir string, c config.Config) (control.Status, error) {
 	for _, channel := range status.Channels {
 		status.Admins += len(channel.Having(store.Admin))
 	}
-	if status.Totals, err = store.Inspect(dir); errors.Is(err, fs.ErrNotExist) {
+	if err = View(dir, func(r store.Reader) error { return count(r, &status) }); errors.Is(err, fs.ErrNotExist) {
 		return status, nil
 	}
 	return status, err
+}
+
+// count adds the open work, and the nodes that share it.
+func count(r store.Reader, status *control.Status) (err error) {
+	if status.Totals, err = r.Totals(); err != nil {
+		return err
+	}
+	var names []string
+	for _, channel := range status.Channels {
+		names = append(names, channel.Name)
+	}
+	status.Nodes, err = r.Nodes(names...)
+	return err
 }
 
 // place gives each channel its people.

@@ -71,6 +71,11 @@ func New(binary, dir string, platform *telegram.Server, provider *model.Server) 
 	return s, nil
 }
 
+// Node returns a stage for one more process between the same emulators, on the same data directory and settings.
+func (s *Stage) Node(name string, env ...string) *Stage {
+	return &Stage{Telegram: s.Telegram, Model: s.Model, Dir: s.Dir, Config: s.Config, Env: append(env, "CLAWGATE_NODE="+name), binary: s.binary}
+}
+
 // Command returns a run of the binary on the stage's data directory.
 func (s *Stage) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(s.binary, args...)
