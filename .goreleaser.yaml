@@ -10,7 +10,7 @@ builds:
   - main: ./cmd/clawgate
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.release=v{{ .Version }}"]
+    ldflags: ["-s -w -X {{ .ModulePath }}/internal/self.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
     # .ci/targets reads this list.
     targets:

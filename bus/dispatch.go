@@ -134,7 +134,7 @@ func (d *desk) leave(task *store.Task) {
 	end := stopped{task.ID, task.Lease, task.State}
 	d.tx.OnCommit(func() {
 		if !d.closeRun(end.Task, end.Lease, end.State) && end.Lease > 0 {
-			d.node.tell(notice{Stopped: &end})
+			d.node.tell(tiding{Stopped: &end})
 		}
 	})
 }

@@ -84,7 +84,7 @@ func (b *Bus) observe(event Event) {
 			return
 		}
 		relayed := event // so that a bus that is not shared allocates nothing
-		n.tell(notice{Event: &relayed, Source: &relayed.Source})
+		n.tell(tiding{Event: &relayed, Source: &relayed.Source})
 	}
 	b.observeHere(event)
 }

@@ -97,7 +97,7 @@ func (b *Bus) Join() (leave func(), _ error) {
 	})
 	return func() {
 		if t := n.term.Load(); t.check() == nil {
-			_ = n.say(t, notice{Resync: true}) // or else the others find out at their next beat
+			_ = n.say(t, tiding{Resync: true}) // or else the others find out at their next beat
 		}
 		stop()
 		staying.Wait()
@@ -147,7 +147,7 @@ func (n *node) stay(ctx context.Context, t *term) {
 
 func (n *node) serve(t *term) {
 	n.relay.clear() // news of the time in between would mislead
-	n.tell(notice{Resync: true})
+	n.tell(tiding{Resync: true})
 	nudge(n.stale)
 	var duties errgroup.Group
 	for _, duty := range []func(*term) error{n.beat, n.speak, n.listen, watchOver} {
@@ -170,7 +170,7 @@ func (n *node) beat(t *term) error {
 	absentSince := map[store.NodeID]time.Time{}
 	for {
 		began := time.Now()
-		n.tell(notice{}) // its echo shows that news still comes
+		n.tell(tiding{}) // its echo shows that news still comes
 		seated, absent, err := t.Look()
 		if err != nil || t.check() != nil {
 			return err
@@ -217,7 +217,7 @@ func (n *node) takeOver(ctx context.Context, gone store.NodeID) error {
 	}))
 }
 
-// resync does all that any notice could have asked for.
+// resync does all that any tiding could have asked for.
 func (n *node) resync(ctx context.Context) {
 	err := errors.Join(n.LoadTokens(), n.LoadPeople(), n.refresh(), n.closeLostRuns(), n.wakeOwed())
 	if errors.Is(err, store.ErrUnavailable) && wait(ctx, time.After(beatEvery)) {

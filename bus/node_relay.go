@@ -14,12 +14,12 @@ import (
 const (
 	// eventsEvery is how long events wait to share a notification, if nothing urgent takes them along.
 	eventsEvery = 30 * time.Millisecond
-	// maxUntold bounds the notices that wait. A node that has more starts a new term.
+	// maxUntold bounds the tidings that wait. A node that has more starts a new term.
 	maxUntold = 1 << 16
 )
 
-// A notice is what one node tells the others after a commit or during a run. At most one of its parts is set.
-type notice struct {
+// A tiding is what one node tells the others after a commit or during a run. At most one of its parts is set.
+type tiding struct {
 	Owed *debt `json:"owed,omitempty"`
 
 	Event  *Event  `json:"event,omitempty"`
@@ -38,7 +38,7 @@ type stopped struct {
 
 type bulletin struct {
 	From    store.NodeID `json:"from"`
-	Notices []notice     `json:"notices"`
+	Tidings []tiding     `json:"tidings"`
 }
 
 // A relay holds what a node has yet to tell, and what it has been told of others' runs.
@@ -47,7 +47,7 @@ type relay struct {
 	speaking sync.Mutex // keeps bulletins in order
 
 	mu      sync.Mutex
-	untold  []notice
+	untold  []tiding
 	runners map[TaskID]runner
 }
 
@@ -62,8 +62,8 @@ func (r *relay) clear() {
 	r.untold = nil
 }
 
-// tell queues a notice for the other nodes, if there can be any. It does not block.
-func (n *node) tell(news notice) {
+// tell queues a tiding for the other nodes, if there can be any. It does not block.
+func (n *node) tell(news tiding) {
 	if n == nil {
 		return
 	}
@@ -92,7 +92,7 @@ func (n *node) speak(t *term) error {
 }
 
 // say sends all that is untold, and then some more.
-func (n *node) say(t *term, more ...notice) error {
+func (n *node) say(t *term, more ...tiding) error {
 	r := &n.relay
 	r.speaking.Lock()
 	defer r.speaking.Unlock()
@@ -100,7 +100,7 @@ func (n *node) say(t *term, more ...notice) error {
 	news := bulletin{n.self.ID, append(r.untold, more...)}
 	r.untold = nil
 	r.mu.Unlock()
-	if len(news.Notices) == 0 {
+	if len(news.Tidings) == 0 {
 		return nil
 	}
 	encoded, err := json.Marshal(news)
@@ -121,14 +121,14 @@ func (n *node) listen(t *term) error {
 		if json.Unmarshal(encoded, &news) != nil { // the store's own alert, or the words of another release
 			nudge(n.stale)
 		} else if news.From != n.self.ID {
-			for _, notice := range news.Notices {
-				n.heed(news.From, notice)
+			for _, one := range news.Tidings {
+				n.heed(news.From, one)
 			}
 		}
 	}
 }
 
-func (n *node) heed(from store.NodeID, news notice) {
+func (n *node) heed(from store.NodeID, news tiding) {
 	switch {
 	case news.Resync:
 		nudge(n.stale)

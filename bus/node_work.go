@@ -17,7 +17,7 @@ func (n *node) work(ctx context.Context) {
 		limit := n.config().MaxRunning
 		working, stop := t.within(ctx)
 		clients.Go(func() { // one that is stopping need not hold up the next
-			if err := t.Work(working, limit, n.take, func() { n.tell(notice{Resync: true}); nudge(n.stale) }, n.log); err != nil && working.Err() == nil {
+			if err := t.Work(working, limit, n.take, func() { n.tell(tiding{Resync: true}); nudge(n.stale) }, n.log); err != nil && working.Err() == nil {
 				t.end(err)
 			}
 		})

@@ -127,7 +127,7 @@ func (d *desk) owe(chat Chat, thread string) {
 
 func (d *desk) wakePorts() {
 	for i, owed := range d.owed {
-		d.node.tell(notice{Owed: &d.owed[i]})
+		d.node.tell(tiding{Owed: &d.owed[i]})
 		d.wakeHere(owed)
 	}
 }

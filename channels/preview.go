@@ -33,7 +33,7 @@ func (l *lane) editPreviews(ctx context.Context, p *progress, parts []markup.Tex
 	for i < min(len(parts), len(previews)) && previews[i].shows(parts[i]) {
 		i++
 	}
-	if i == len(parts) {
+	if i == len(parts) || i == len(previews) && !l.mayPostPreview(ctx) {
 		return
 	}
 	accountDone, ok := l.account.spare()
@@ -71,6 +71,12 @@ func (l *lane) editPreviews(ctx context.Context, p *progress, parts []markup.Tex
 			l.log.Warn("a preview was not recorded", "error", err)
 		}
 	}
+}
+
+// mayPostPreview asks the store, since a preview that cannot be recorded would stay beside the answer.
+func (l *lane) mayPostPreview(ctx context.Context) bool {
+	owed, _, err := l.outbox.Next(l.chat)
+	return owed == nil && err == nil && l.bus.StillServing(ctx) == nil
 }
 
 func (l *lane) previewsOf(task bus.TaskID) []*preview {

@@ -15,7 +15,6 @@ import (
 	"github.com/clawgate/clawgate/internal/backup"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
-	"github.com/clawgate/clawgate/internal/strictjson"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -59,14 +58,8 @@ func backupCommand() *cobra.Command {
 
 // usesPostgres needs none of the file's variables. A broken file is no reason to go without a backup.
 func usesPostgres(dir string) bool {
-	var settings struct {
-		Database struct {
-			URL string `json:"url"`
-		} `json:"database"`
-	}
-	written, _ := os.ReadFile(config.Path(dir))
-	_, _ = strictjson.DecodeKnown(written, &settings)
-	return settings.Database.URL != ""
+	database, _ := config.DatabaseOf(dir)
+	return database.URL != ""
 }
 
 func restoreCommand() *cobra.Command {

@@ -57,7 +57,7 @@ func policyNames(_ *cobra.Command, dir string) (names []string) {
 }
 
 func tokenNames(_ *cobra.Command, dir string) (names []string) {
-	_ = store.View(dir, func(r store.Reader) error {
+	_ = gateway.View(dir, func(r store.Reader) error {
 		tokens, err := r.Tokens()
 		for _, token := range tokens {
 			if token.RevokedAt == 0 {

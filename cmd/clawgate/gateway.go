@@ -15,6 +15,7 @@ import (
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/gateway"
 	_ "github.com/clawgate/clawgate/internal/heap" // tunes the collector
+	"github.com/clawgate/clawgate/internal/self"
 )
 
 func gatewayCommand() *cobra.Command {
@@ -40,7 +41,7 @@ func gatewayCommand() *cobra.Command {
 			context.AfterFunc(ctx, stop) // a second signal kills, which loses nothing either
 
 			err = gateway.Serve(ctx, dir, c, gateway.Whole, log, func(status control.Status) {
-				log.Info("the gateway is running", "version", version(), "data", dir, "health", "http://"+status.Console+"/readyz")
+				log.Info("the gateway is running", "version", self.Version(), "data", dir, "health", "http://"+status.Console+"/readyz")
 				announceConsole(status)
 				greet(ctx, dir, status, log)
 			})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +24,7 @@ func main() {
 		Short: "An LLM agent in your chats, on a bus that loses nothing",
 		Long: "Clawgate puts an LLM agent into your chats, on a bus that loses nothing.\n\n" +
 			"Settings, history and files live in ~/.clawgate, or in $CLAWGATE_DATA_DIR.",
-		Version:       version(),
+		Version:       self.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -70,7 +69,7 @@ func main() {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			fmt.Printf("clawgate %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			fmt.Printf("clawgate %s (%s, %s/%s)\n", self.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	})
 	addCompletions(root)
@@ -80,20 +79,6 @@ func main() {
 		}
 		os.Exit(1)
 	}
-}
-
-// release is set by the linker in a release's build.
-var release string
-
-// version is the release's, or else the one that the Go toolchain stamped from the module or the checkout.
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
 }
 
 // inDataDir adapts a command that works on the data directory.

@@ -145,9 +145,8 @@ func TestNodesLoseNothingThroughEveryFault(t *testing.T) {
 	s.configure(venues[1], 5)
 	c := s.cluster(server.Database(t), 3)
 	clock := venues[1].Direct(5)
-	clock.Say(order("cron", object{"action": "add", "kind": "reminder", "message": "tick", "every_seconds": 2}))
+	clock.Say(order("cron", object{"action": "add", "kind": "reminder", "message": "tick", "every_seconds": 4 * *nodeRounds}))
 	venues[1].expect(clock, "Scheduled")
-	scheduled := time.Now()
 
 	var enough atomic.Bool
 	group, working := errgroup.WithContext(t.Context())
@@ -183,14 +182,25 @@ func TestNodesLoseNothingThroughEveryFault(t *testing.T) {
 		r, u := p.check()
 		messages, repeats, unknown = messages+len(p.jobs), repeats+r, unknown+u
 	}
-	ticks, due := len(holding(clock, "tick"))-1, int(time.Since(scheduled)/(2*time.Second))+1
-	if ticks > due || ticks < due/2 { // an outage merges the firings that it covers
-		t.Errorf("the job fired %d times of %d", ticks, due)
-	}
+	ticks := 0
+	s.until("the chat has one reminder for each time at which the job fired", func() bool {
+		times := map[store.Instant]bool{}
+		err := s.view(func(r store.Reader) error {
+			firings, err := r.Firings(1, store.FiringsKept)
+			for _, f := range firings {
+				if f.Status == store.FiringSucceeded {
+					times[f.DueAt] = true
+				}
+			}
+			return err
+		})
+		ticks = len(holding(clock, "tick")) - 1 // the first says that it is scheduled
+		return err == nil && ticks > 0 && ticks == len(times)
+	})
 	if totals := s.totals(); totals.Questions+totals.Approvals+totals.Failed > 0 {
 		t.Errorf("there is left: %+v", totals)
 	}
-	t.Logf("seed %d: %d messages, %d outcomes reported as unknown, %d answers repeated, %d of %d firings", *crashSeed, messages, unknown, repeats, ticks, due)
+	t.Logf("seed %d: %d messages, %d outcomes reported as unknown, %d answers repeated, %d firings", *crashSeed, messages, unknown, repeats, ticks)
 }
 
 func TestThawedNodeCannotWriteForItsTask(t *testing.T) {

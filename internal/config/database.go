@@ -28,6 +28,7 @@ func (d Database) validate() error {
 }
 
 // DatabaseOf returns where a data directory's store is, whatever is wrong with its other settings.
+// A URL whose variable is not set is returned as it is written, with the error.
 func DatabaseOf(dir string) (Database, error) {
 	data, err := os.ReadFile(Path(dir))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -45,5 +46,8 @@ func DatabaseOf(dir string) (Database, error) {
 	}
 	var x expander
 	url := x.expand("database.url", file.Database.URL)
-	return Database{url}, x.err
+	if x.err != nil {
+		return file.Database, x.err
+	}
+	return Database{url}, nil
 }
