@@ -31,7 +31,7 @@ func TestOnlyTheCurrentLeaseCanWrite(t *testing.T) {
 	write(t, s, func(tx *Tx) error { return tx.ClaimTask(task, 0) })
 	stale := *task
 	write(t, s, func(tx *Tx) error { return tx.ClaimTask(task, 0) })
-	for _, change := range []func(*Tx, *Task) error{(*Tx).SaveTask, (*Tx).ClaimTask} {
+	for _, change := range []func(*Tx, *Task) error{(*Tx).SaveTask, func(tx *Tx, t *Task) error { return tx.ClaimTask(t, 0) }} {
 		if err := s.Write(func(tx *Tx) error { return change(tx, new(stale)) }); !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("got %v", err)
 		}

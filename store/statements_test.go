@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/clawgate/clawgate/internal/emulator/postgres"
@@ -56,11 +57,11 @@ func constantStatements(t *testing.T) map[string]gotoken.Position {
 
 func TestPostgreSQLAcceptsEveryConstantStatement(t *testing.T) {
 	forPostgres(t)
-	conn, err := openAt(t, postgres.Database(t)).Pool().Acquire(t.Context())
+	conn, err := pgx.ConnectConfig(t.Context(), openAt(t, postgres.Database(t)).postgres.ConnConfig)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Release()
+	defer conn.Close(t.Context())
 	statements := constantStatements(t)
 	if len(statements) < 150 {
 		t.Fatalf("only %d statements were found", len(statements))
@@ -69,7 +70,7 @@ func TestPostgreSQLAcceptsEveryConstantStatement(t *testing.T) {
 		for n := 1; strings.Contains(sql, "?"); n++ {
 			sql = strings.Replace(sql, "?", fmt.Sprint("$", n), 1)
 		}
-		if _, err := conn.Conn().Prepare(t.Context(), "", respelled(sql)); err != nil {
+		if _, err := conn.Prepare(t.Context(), "", respelled(sql)); err != nil {
 			t.Errorf("%s: %v", place, err)
 		}
 	}

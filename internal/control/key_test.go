@@ -17,7 +17,7 @@ func TestSocketAnswersOnlyThoseWhoCanReadTheKey(t *testing.T) {
 	}
 	defer listener.Close()
 	go func() {
-		_ = http.Serve(listener, Handler(nil, nil, func() (Status, error) { return Status{PID: 7}, nil }, nil))
+		_ = http.Serve(listener, Handler(nil, nil, func() (Status, error) { return Status{PID: 7}, nil }, nil, nil))
 	}()
 	key, err := os.ReadFile(keyPath(dir))
 	if err != nil {
