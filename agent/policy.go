@@ -67,8 +67,8 @@ func (t *turn) decide(call *tools.Call) policy.Decision {
 	return decision
 }
 
-// allowsCommands reports whether a policy runs commands unasked, or why it cannot be used.
-func (a *Agent) allowsCommands(name policy.Name) (bool, error) {
+// AllowsCommands reports whether a policy runs commands unasked, or why it cannot be used.
+func (a *Agent) AllowsCommands(name policy.Name) (bool, error) {
 	if name.BuiltIn() {
 		return name == policy.Unrestricted, nil
 	}
@@ -84,7 +84,7 @@ func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
 	}
 	word, rest, _ := strings.Cut(call.Args, " ")
 	wanted, valid := policy.ParseName(word)
-	commands, err := a.allowsCommands(wanted)
+	commands, err := a.AllowsCommands(wanted)
 	switch {
 	case !valid || errors.Is(err, policy.ErrMissing):
 		return a.say("There is no such policy.") + a.policyChoices(call), nil
@@ -113,7 +113,7 @@ func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
 
 // caveat returns a paragraph if a custom policy does not apply as it is written.
 func (a *Agent) caveat(choice policy.Choice) string {
-	switch commands, err := a.allowsCommands(choice.Name); {
+	switch commands, err := a.AllowsCommands(choice.Name); {
 	case err != nil:
 		return "\n\n" + a.say("Every tool call is denied.") + " " + a.say("`%s` cannot be used: %s", choice.Name, text.Literal(err.Error()))
 	case commands && !choice.Trusted && !choice.Name.BuiltIn():

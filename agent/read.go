@@ -120,7 +120,7 @@ func (t *turn) readTask(ctx context.Context, task store.Task, preamble string) s
 	if !t.Conversation.Chat.Direct && !t.isChild() {
 		preamble += speaker(task) + ": "
 	}
-	step := t.readMessage(ctx, m, fmt.Sprint(task.CreatedAt.Time().Format(folderFormat), "-", task.ID))
+	step := t.readMessage(ctx, m, folderOf(&task))
 	step.Text = t.Mask.Hide(preamble) + step.Text
 	return step
 }

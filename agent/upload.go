@@ -24,12 +24,13 @@ import (
 const (
 	folderFormat      = "20060102-150405"
 	deviceUploadsKept = 7 * 24 * time.Hour
-	// maxImages and maxImageBytes bound the pictures of one message that a model is shown.
-	maxImages     = 5
-	maxImageBytes = 10_000_000
+	// MaxImages and MaxImageBytes bound the pictures of one message that a model is shown.
+	MaxImages     = 5
+	MaxImageBytes = 10_000_000
 )
 
-var imageTypes = []string{"image/png", "image/jpeg", "image/webp", "image/gif"}
+// ImageTypes are the kinds of picture that a model is shown.
+var ImageTypes = []string{"image/png", "image/jpeg", "image/webp", "image/gif"}
 
 // saveUploads downloads attachments into the workspace. It returns a note on each
 // for the model, and the pictures to show it. Their paths are the same on every
@@ -53,8 +54,8 @@ func (t *turn) saveUploads(ctx context.Context, attachments []store.Attachment, 
 		case !strings.HasPrefix(attachment.MediaType, "image/"):
 		case t.model == nil || !t.model.Vision():
 			note += "\n[You cannot see pictures with this model. Tell the sender so.]"
-		case len(images) == maxImages || t.image(relative) == nil:
-			note += fmt.Sprintf("\n[This picture is not shown to you: only %d a message are, as PNG, JPEG, WebP or GIF of up to 10 MB.]", maxImages)
+		case len(images) == MaxImages || t.image(relative) == nil:
+			note += fmt.Sprintf("\n[This picture is not shown to you: only %d a message are, as PNG, JPEG, WebP or GIF of up to 10 MB.]", MaxImages)
 		default:
 			images = append(images, relative)
 		}
@@ -122,12 +123,12 @@ func (t *turn) image(relative string) *llm.Image {
 		return nil
 	}
 	defer root.Close()
-	if info, err := root.Stat(relative); err != nil || !info.Mode().IsRegular() || info.Size() > maxImageBytes {
+	if info, err := root.Stat(relative); err != nil || !info.Mode().IsRegular() || info.Size() > MaxImageBytes {
 		return nil
 	}
 	data, err := root.ReadFile(relative)
 	mediaType := http.DetectContentType(data)
-	if err != nil || !slices.Contains(imageTypes, mediaType) {
+	if err != nil || !slices.Contains(ImageTypes, mediaType) {
 		return nil
 	}
 	return &llm.Image{MediaType: mediaType, Data: data}

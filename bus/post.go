@@ -10,6 +10,12 @@ import (
 
 // post queues an outbound for a thread of a chat, behind any that were parked there.
 func (d *desk) post(chat Chat, thread string, o Outbound) error {
+	if chat.Channel == store.ConsoleChannel && thread == "" {
+		thread = consoleNotices
+		if _, err := d.lineAt(ConsolePlace(thread)); err != nil {
+			return err
+		}
+	}
 	o.Chat, o.Thread = chat, thread
 	d.owe(chat, thread)
 	if err := d.unpark(chat, thread); err != nil {

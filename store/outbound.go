@@ -59,6 +59,9 @@ type Outbound struct {
 	Amends  OutboundID
 	Amended *Outbound `gorm:"-"`
 
+	// Kept marks one for the console. It is the only copy, so it lasts as long as its conversation.
+	Kept bool
+
 	State     OutboundState
 	PartsSent int
 	// MessageID is that of the last part sent.
@@ -76,10 +79,15 @@ func (o *Outbound) setChat(chat Chat) { o.Chat = chat }
 const selectOutbound = `SELECT o.*, ` + chatColumns + ` FROM outbounds o JOIN chats ON chats.id = o.chat_id `
 
 // AddOutbound queues a message for o.Chat, and sets its ID. What answers a request to
-// the API, and is no prompt, needs no delivery: it is read where it is stored.
+// the API, and is no prompt, needs no delivery: it is read where it is stored. So is all that the console is sent.
 func (tx *Tx) AddOutbound(o *Outbound) error {
 	o.ChatID, o.State, o.CreatedAt = o.Chat.ID, OutboundPending, tx.Now
-	if o.Chat.Channel == APIChannel && o.PauseID == 0 && (o.ReplyTo != "" || o.Amends != 0) {
+	if o.Kept = o.Chat.Channel == ConsoleChannel; o.Kept {
+		if err := tx.TouchThread(o.Thread, "", ""); err != nil {
+			return err
+		}
+	}
+	if o.Kept || o.Chat.Channel == APIChannel && o.PauseID == 0 && (o.ReplyTo != "" || o.Amends != 0) {
 		o.State, o.SentAt = OutboundSent, tx.Now
 	}
 	return tx.db.Create(o).Error
@@ -151,5 +159,6 @@ func (r Reader) OpenPrompts(chat ChatID, thread string, kind OutboundKind, since
 
 // UnsentFiles returns the outbounds whose files may still be needed.
 func (r Reader) UnsentFiles() ([]*Outbound, error) {
-	return rows[*Outbound](r, `SELECT * FROM outbounds WHERE state <> 'sent' AND state IN ('pending', 'parked') AND kind = 'file'`)
+	return rows[*Outbound](r, `SELECT * FROM outbounds WHERE state <> 'sent' AND state IN ('pending', 'parked') AND kind = 'file'
+		UNION ALL SELECT * FROM outbounds INDEXED BY outbounds_kept WHERE `+keptApart+` AND kind = 'file'`)
 }

@@ -35,6 +35,8 @@ var exports = []struct{ name, query string }{
 	{"firings", `SELECT * FROM firings WHERE job_id IN (SELECT id FROM jobs WHERE creator = @person)`},
 	{"experience", `SELECT * FROM experiences WHERE requester = @person`},
 	{"role", `SELECT name, role, changed_at FROM people WHERE id = @person`},
+	{"titles", `SELECT thread, title, pinned, project_id, active_at FROM console_threads WHERE @person = '` + string(ConsolePerson) + `'`},
+	{"projects", `SELECT * FROM console_projects WHERE @person = '` + string(ConsolePerson) + `'`},
 	{"links", `SELECT person FROM links WHERE circle = (SELECT circle FROM links WHERE person = @person) AND person <> @person`},
 	{"model_calls", `SELECT task_id, agent, model, purpose, status, input_tokens, output_tokens, duration_ms, created_at FROM usages WHERE task_id IN own_tasks`},
 	{"usage", `SELECT day, ` + chatName + `, agent, model, purpose, calls, input_tokens, output_tokens FROM usage_totals WHERE requester = @person ORDER BY day`},

@@ -44,7 +44,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 		{"inbound_keys", []string{"channel TEXT", "key TEXT"}, `created_at < ?`, now.Add(-keyLifetime)},
 		{"link_requests", []string{"code TEXT"}, `expires_at < ?`, now},
 		{"knocks", []string{"person TEXT"}, `expires_at < ?`, now},
-		{"outbounds", []string{"id BIGINT"}, `CASE WHEN sent_at > created_at THEN sent_at ELSE created_at END < ? AND ` + spentOutbound, old},
+		{"outbounds", []string{"id BIGINT"}, `CASE WHEN sent_at > created_at THEN sent_at ELSE created_at END < ? AND NOT kept AND ` + spentOutbound, old},
 		{"usages", []string{"task_id BIGINT", "n BIGINT"}, `created_at < ?`, old},
 		{"tasks", []string{"id BIGINT"}, `ended_at < ? AND ` + spentBackground, old},
 		{"trace_texts", []string{"hash BIGINT"}, `used_on < ?`, old.Day()},

@@ -31,6 +31,8 @@ type Config struct {
 	Agents *roster.Roster
 	// Voice returns nil while there is no speech server.
 	Voice func() *voice.Client
+	// User returns the name of whoever is signed in to the console, or "". They may use the voice routes.
+	User func(*http.Request) (string, error)
 	// Spool is the bus's, where files wait on their way in and out.
 	Spool string
 	Log   *slog.Logger
@@ -107,7 +109,7 @@ func (a *API) newMux() *http.ServeMux {
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.mux().ServeHTTP(w, r) }
 
-// A call is one request with a valid token.
+// A call is one request with a valid token or, on a voice route, with a session of the console.
 type call struct {
 	*API
 	w     http.ResponseWriter
@@ -136,6 +138,14 @@ func (a *API) handle(serve func(*call) error) http.Handler {
 }
 
 func (c *call) run(serve func(*call) error) error {
+	if strings.HasPrefix(c.r.Pattern, "/api/voice/") {
+		if user, err := c.User(c.r); err != nil {
+			return err
+		} else if user != "" {
+			defer c.releaseBody()
+			return serve(c)
+		}
+	}
 	scheme, secret, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
 	if c.token = c.Bus.TokenWith(strings.TrimSpace(secret)); c.token == nil || !strings.EqualFold(scheme, "Bearer") {
 		return refuse(http.StatusUnauthorized, "invalid_api_key", "Send a token from `clawgate token create` in the header Authorization: Bearer TOKEN.")

@@ -24,6 +24,7 @@ import (
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/self"
+	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
 	"github.com/clawgate/clawgate/tools/dialog"
 	"github.com/clawgate/clawgate/tools/documents"
@@ -133,7 +134,7 @@ func (g *parts) newAgent() (_ *agent.Agent, err error) {
 		MaxIterations: c.Limits.Iterations, Roots: roots(g.dir), Spool: g.spool, Language: c.Language, Mask: mask,
 		Policies: Policies(g.dir),
 	}
-	for _, add := range []func(*agent.Config, *slog.Logger) error{g.addTools, g.addSkills, g.addBatches, g.addTeams, g.addMemory, g.addSchedules, g.addUsage, g.addExperience} {
+	for _, add := range []func(*agent.Config, *slog.Logger) error{g.addTools, g.addSkills, g.addBatches, g.addTeams, g.addMemory, g.addSchedules, g.addUsage, g.addExperience, g.addTitles} {
 		if err := add(&a, log); err != nil {
 			return nil, err
 		}
@@ -189,7 +190,7 @@ func (g *parts) addTools(a *agent.Config, _ *slog.Logger) error {
 
 func (g *parts) busConfig() bus.Config {
 	b := access(g.config)
-	b.Operators = []bus.PersonID{control.Operator}
+	b.Operators = []bus.PersonID{control.Operator, store.ConsolePerson}
 	b.Delivered = g.noteDelivery
 	b.MaxRunning, b.Commands, b.Spool = g.config.Limits.ParallelTasks, g.agent.Commands(), g.spool
 	return b

@@ -7,8 +7,9 @@
 //   [data-dialog], [data-drawer]  on a link: its fragment opens over the page. [data-close] closes that.
 //   [data-open=ID]        opens a dialog that the page already holds.
 //   [data-load=URL]       is filled once it is in view, and again every data-every seconds.
-//   a[data-more]          gives way to its fragment once it is in view: the next page of a list.
+//   a[data-more]          gives way to its fragment once it is in view: the next page of a list. data-more=click waits for that.
 //   [data-stream=URL]     follows server-sent events, while the tab shows.
+//   [data-keep]           keeps its content when the element around it is replaced.
 //   [data-copy=CSS]       copies that element's text.
 //   input[type=range]     keeps the <output> of its label up to date.
 
@@ -49,16 +50,18 @@ export function parse(html) {
 }
 
 // morph makes an element like another, and keeps what the reader did to it: focus, typing, selection, open details.
-export function morph(old, fresh) {
+function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
+  const rechosen = old.hasAttribute("selected") !== fresh.hasAttribute("selected");
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     if (name === "open") continue;
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
     else if (old.getAttribute(name) !== fresh.getAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
   }
   if (!fresh.hasAttribute("data-keep")) morphChildren(old, fresh);
+  if (rechosen) old.selected = fresh.hasAttribute("selected");
 }
 
 const idOf = (node) => node.getAttribute?.("id") ?? "";
@@ -81,13 +84,16 @@ function morphChildren(parent, fresh) {
   }
 }
 
+// place puts an element where the page has one with its id.
+export function place(fresh) {
+  const old = document.getElementById(idOf(fresh));
+  if (old) morph(old, fresh);
+}
+
 export function swap(html, target) {
   const fragment = parse(html);
   if (target) morphChildren(target, fragment);
-  else for (const fresh of [...fragment.children]) {
-    const old = document.getElementById(idOf(fresh));
-    if (old) fresh.hasAttribute("data-remove") ? old.remove() : morph(old, fresh);
-  }
+  else [...fragment.children].forEach(place);
   enhance();
 }
 
@@ -167,15 +173,16 @@ async function submit(form, button) {
     });
     const html = await response?.text();
     if (!response || latest.get(form) !== data) return;
+    form.dispatchEvent(new CustomEvent("sent", { bubbles: true, detail: data }));
     if (response.headers.has("X-Redirect")) return go(response.headers.get("X-Redirect"));
     if (form.matches("[data-reset]")) form.reset();
     if (posts && !target) form.closest("#dialog")?.close();
-    form.dispatchEvent(new CustomEvent("sent", { bubbles: true, detail: data }));
     if (response.status !== 204) swap(html, target && find(target));
     toast(decodeURIComponent(response.headers.get("X-Notice") ?? ""));
   } catch (refusal) {
     if (refusal instanceof Error) throw refusal;
     showRefusal(form, refusal);
+    if (posts && form.hidden) form.reset();
   } finally {
     if (latest.get(form) === data) latest.delete(form);
     (button ?? form).removeAttribute("aria-busy");
@@ -192,7 +199,7 @@ function go(address) {
 async function openOver(dialog, url) {
   const html = await (await request(url)).text();
   dialog.replaceChildren(parse(html));
-  dialog.showModal();
+  if (!dialog.open) dialog.showModal();
   enhance();
 }
 
@@ -250,6 +257,7 @@ function follow() {
       const html = JSON.parse(data);
       if (element.dispatchEvent(new CustomEvent("swap", { bubbles: true, cancelable: true, detail: html }))) swap(html);
     });
+    source.addEventListener("signal", ({ data }) => element.dispatchEvent(new CustomEvent("signal", { detail: JSON.parse(data) })));
     source.addEventListener("go", ({ data }) => go(JSON.parse(data)));
     source.onopen = () => document.body.classList.remove("offline");
     source.onerror = () => {
@@ -267,7 +275,7 @@ function follow() {
 const watched = new WeakMap(); // the address that each element was last watched for
 
 export function enhance() {
-  for (const element of document.querySelectorAll("[data-load], a[data-more]")) {
+  for (const element of document.querySelectorAll("[data-load], a[data-more='']")) {
     const address = element.dataset.load ?? element.href;
     if (watched.get(element) !== address) seen.observe(element);
     watched.set(element, address);
