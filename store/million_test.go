@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -56,28 +58,40 @@ func grow(b *testing.B, s *Store, messages int) {
 	}
 }
 
-// BenchmarkEveryMethodAtAMillionMessages names each method that takes over a millisecond, and so may scan.
+// BenchmarkEveryMethodAtAMillionMessages names each method that takes over 2 ms, and so may scan.
 func BenchmarkEveryMethodAtAMillionMessages(b *testing.B) {
 	s := open(b, b.TempDir())
 	populate(b, s, "1")
 	grow(b, s, 1_000_000)
+	calls := map[string]func(){}
+	for method := range reflect.TypeFor[*Tx]().Methods() {
+		// Erasing the one person who has a tenth of everything, or restoring a backup, is no path that anyone waits on.
+		if !slices.Contains([]string{"OnCommit", "OnRollback", "Erase", "MovePaths"}, method.Name) {
+			calls[method.Name] = func() { _ = callWithSamples(s, method) }
+		}
+	}
+	for name, filter := range map[string]TraceFilter{
+		"all": {}, "busy chat": {Chat: 1}, "chat": {Chat: 9999}, "person": {Person: "1:9999"}, "state": {State: TaskFailed}, "day": {Since: 100, Until: 200}, "keyword": {Keyword: "absent"},
+	} {
+		calls["Traces by "+name] = func() { _, _ = s.Traces(filter, 50) }
+	}
+	calls["SpentToday"] = func() { _, _ = s.SpentToday("1:1", 1) }
+	calls["an erasure"] = func() {
+		footprint, _ := s.FootprintOf(Task{ID: 1 << 40, ConversationID: 1 << 40, Requester: "1:9999"})
+		_ = s.Write(func(tx *Tx) error { return cmp.Or(tx.Erase(footprint), errSampled) })
+	}
 	for b.Loop() {
-		var slow []string
-		for method := range reflect.TypeFor[*Tx]().Methods() {
+		for _, name := range slices.Sorted(maps.Keys(calls)) {
 			var times []time.Duration
 			// After five calls PostgreSQL may settle on one plan for all arguments.
-			for begun := time.Now(); len(times) < 12 && time.Since(begun) < time.Second && !strings.HasPrefix(method.Name, "On"); {
+			for begun := time.Now(); len(times) < 12 && time.Since(begun) < time.Second; {
 				start := time.Now()
-				_ = callWithSamples(s, method)
+				calls[name]()
 				times = append(times, time.Since(start))
 			}
-			if len(times) == 0 {
-				continue
-			}
-			if early, late := slices.Min(times[:min(len(times), 5)]), slices.Min(times[len(times)*2/3:]); max(early, late) > time.Millisecond {
-				slow = append(slow, fmt.Sprintf("%s %.1f/%.1f", method.Name, early.Seconds()*1e3, late.Seconds()*1e3))
+			if early, late := slices.Min(times[:min(len(times), 5)]), slices.Min(times[len(times)*2/3:]); max(early, late) > 2*time.Millisecond {
+				fmt.Printf("%-24s %12v at first, %12v later\n", name, early, late)
 			}
 		}
-		b.Log("milliseconds for early/late calls: ", strings.Join(slow, ", "))
 	}
 }

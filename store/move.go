@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -86,7 +87,7 @@ func (s *Store) openStopped(dir string) (*sql.DB, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	if err := s.lock(dir); err != nil {
+	if err := cmp.Or(s.lock(dir), checkWhole(dir)); err != nil {
 		return nil, err
 	}
 	pool, err := s.connectWith(path, 1, url.Values{"mode": {"ro"}})

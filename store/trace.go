@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"math"
 	"strings"
 )
@@ -48,7 +49,12 @@ func (r Reader) Traces(f TraceFilter, most int) ([]TraceSummary, error) {
 	where(&w, `t.requester = ?`, f.Person)
 	where(&w, `t.created_at >= ?`, f.Since)
 	where(&w, `t.created_at < ?`, f.Until)
-	where(&w, `c.chat_id = ?`, f.Chat)
+	if f.Chat != 0 { // ended tasks and open ones are in different indexes
+		const inChat = ` AND conversation_id IN (SELECT id FROM conversations WHERE chat_id = ?) AND id < ?`
+		before := cmp.Or(f.Before, math.MaxInt64)
+		w.sql += ` AND t.id IN (SELECT id FROM tasks WHERE position > 0` + inChat + ` UNION ALL SELECT id FROM tasks WHERE position = 0` + inChat + `)`
+		w.args = append(w.args, f.Chat, before, f.Chat, before)
+	}
 	where(&w, agentOfTask+` = ?`, f.Agent)
 	if f.Keyword != "" {
 		pattern := "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(f.Keyword) + "%"

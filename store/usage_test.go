@@ -93,7 +93,7 @@ func TestMergedChatsShareTheirTotals(t *testing.T) {
 // BenchmarkMillionCalls reads a year of 250,000 turns with four calls each, by 100 people in 100 chats, to two models.
 func BenchmarkMillionCalls(b *testing.B) {
 	dir := b.TempDir()
-	s, now := open(b, dir), Now()
+	s, now := openFile(b, dir), Now()
 	write(b, s, func(tx *Tx) error {
 		const count = `WITH RECURSIVE n (i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < ?) `
 		return errors.Join(

@@ -17,7 +17,6 @@ import (
 	"github.com/clawgate/clawgate/agent/voice"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/storetest"
-	"github.com/clawgate/clawgate/store"
 )
 
 func TestDescriptionListsExactlyTheRoutes(t *testing.T) {

@@ -39,6 +39,7 @@ CREATE TABLE conversations (
 );
 CREATE UNIQUE INDEX conversations_current ON conversations (chat_id, thread) WHERE closed_at = 0;
 CREATE UNIQUE INDEX conversations_background ON conversations (about) WHERE about <> 0;
+-- postgres: CREATE INDEX conversations_in ON conversations (chat_id);
 
 CREATE TABLE citations (
     conversation_id INTEGER NOT NULL REFERENCES conversations,
@@ -115,6 +116,7 @@ CREATE UNIQUE INDEX tasks_history ON tasks (conversation_id, position) WHERE pos
 CREATE INDEX tasks_reporting ON tasks (id) WHERE position = 0 AND report IS NOT NULL;
 CREATE INDEX tasks_children ON tasks (parent_id) WHERE parent_id <> 0 AND NOT collected;
 -- postgres: CREATE INDEX tasks_in ON tasks (conversation_id);
+-- postgres: CREATE INDEX tasks_by ON tasks (requester, id);
 
 CREATE TABLE steps (
     task_id    INTEGER NOT NULL REFERENCES tasks,
