@@ -159,6 +159,9 @@ func TestEverySettingHasAControlWithWords(t *testing.T) {
 	}
 	for page, form := range forms {
 		body := g.Want(g.Get(page), 200).Body
+		if got := strings.Count(body, `name="was.`); got != len(form.Properties) {
+			t.Errorf("%s has %d controls for %d settings", page, got, len(form.Properties))
+		}
 		for name := range form.Properties {
 			if !strings.Contains(body, `name="`+name+`"`) || strings.Contains(body, ">"+name+"\n") {
 				t.Errorf("%s has no control for %s, or no words for it", page, name)

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -132,6 +133,14 @@ func TestFilesAreCreatedMovedAndNeverOverwrittenUnseen(t *testing.T) {
 	g.Want(sendFile(g, "/workspace/main/upload/new/folder", "files", "../../page.html", []byte("sent"), "confirmed", "yes"), 204)
 	if got := textIn(t, root, "new/folder/page.html"); got != "sent" {
 		t.Errorf("the file holds %q", got)
+	}
+
+	g.Want(g.Post("/workspace/main/move/new/folder", "name", "top"), 204)
+	g.Want(g.Get("/workspace/main/raw/top/page.html"), 200, "sent")
+	if runtime.GOOS == "linux" { // where a command can make such a name
+		plant(t, g, "\xff\n\\", "odd")
+		g.Want(g.Get("/workspace/main/view/"), 200, "delete/%FF%0A%5C")
+		g.Want(g.Post("/workspace/main/delete/%FF%0A%5C", "confirmed", "yes"), 204)
 	}
 
 	g.Want(g.Post("/agents", "name", "fresh", "description", "Has no files yet"), 204)

@@ -138,14 +138,17 @@ func sheet(a store.Agent, withChats bool) string {
 	return strings.Join(lines, "\n")
 }
 
+// ComesWithAnyList reports whether an agent has a tool that its list of tools does not name.
+func ComesWithAnyList(tool string) bool { return tool == "load_tools" || tool == "context_ref" }
+
 func (r *Roster) toolList(value string) ([]string, error) {
 	entries, err := items(value, maxItems)
 	if slices.Contains(entries, "*") {
 		return nil, err
 	}
 	for _, entry := range entries {
-		// A server's tools come and go, and any list brings the other two.
-		if !strings.Contains(entry, "__") && entry != "load_tools" && entry != "context_ref" && !r.config.HasTool(entry) {
+		// A server's tools come and go.
+		if !strings.Contains(entry, "__") && !ComesWithAnyList(entry) && !r.config.HasTool(entry) {
 			return nil, fmt.Errorf("names %q, which is no tool", text.Excerpt(entry, maxName))
 		}
 	}

@@ -71,7 +71,7 @@ func (c Config) toolChoices(a store.Agent) (own, foreign []toolChoice, _ error) 
 		}
 	}
 	for _, tool := range known {
-		if !tool.Hidden && !tool.Inherent {
+		if !tool.Hidden && !tool.Inherent && !roster.ComesWithAnyList(tool.Name) {
 			offer(&own, tool.Name, tool.Description)
 		}
 	}

@@ -36,6 +36,10 @@ func (v visit) platforms() []platform {
 
 // channelForm has the words for the settings of all adapters. The schema says which are whose.
 func channelForm(name string) form {
+	address := locale.Phrase("Only for a mirror.")
+	if name == "feishu" {
+		address = locale.Phrase("Only for a mirror, or for Lark: https://open.larksuite.com")
+	}
 	return form{key: []string{"channels", name}, fields: []field{
 		{name: "token", label: locale.Phrase("Bot token"), hint: locale.Phrase("Or ${NAME}, for an environment variable."), traits: hidden},
 		{name: "app_id", label: "App ID", usual: "cli_…", traits: required},
@@ -52,7 +56,7 @@ func channelForm(name string) form {
 		{name: "require_mention", label: locale.Phrase("In groups, answer only when addressed"), traits: onByDefault},
 		{name: "stream", label: locale.Phrase("Preview a slow answer as it is written"), traits: onByDefault},
 
-		{name: "base_url", label: locale.Phrase("Address"), hint: locale.Phrase("Only for a mirror, or for Lark: https://open.larksuite.com"), traits: advanced},
+		{name: "base_url", label: locale.Phrase("Address"), hint: address, traits: advanced},
 		proxyField(),
 		{name: "urls", label: locale.Phrase("Sockets"), usual: "wss://…", traits: advanced},
 		{name: "webhook_url", label: locale.Phrase("Webhook address"), hint: locale.Phrase("Empty means polling."), traits: advanced},

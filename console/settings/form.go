@@ -63,8 +63,12 @@ type sheet struct{ Basic, Advanced []control }
 func (v visit) schemaAt(key []string) *jsonschema.Schema {
 	s := v.schema
 	for _, name := range key {
-		if s != nil {
-			s = cmp.Or(s.Properties[name], s.AdditionalProperties)
+		switch {
+		case s == nil:
+		case len(s.Properties) > 0:
+			s = s.Properties[name]
+		default: // a map
+			s = s.AdditionalProperties
 		}
 	}
 	return s

@@ -109,8 +109,11 @@ func testServer(v visit) error {
 	}
 	var result finding
 	err = mcp.Try(v.Context(), all, name, func(hub *mcp.Hub) error {
-		statuses := hub.Status()
-		status := statuses[slices.IndexFunc(statuses, func(s mcp.Status) bool { return s.Name == name })]
+		statuses := slices.DeleteFunc(hub.Status(), func(s mcp.Status) bool { return s.Name != name })
+		if len(statuses) == 0 { // it has just been removed
+			return v.NotFound()
+		}
+		status := statuses[0]
 		var names []string
 		for _, tool := range hub.ToolsOf(name) {
 			names = append(names, tool.Name)
