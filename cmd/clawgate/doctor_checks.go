@@ -18,6 +18,7 @@ import (
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/gateway"
+	"github.com/clawgate/clawgate/internal/self"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools/mcp"
 	"github.com/clawgate/clawgate/tools/shell"
@@ -105,6 +106,9 @@ func (p *patient) files(context.Context) []finding {
 }
 
 func (p *patient) database(context.Context) []finding {
+	if usesPostgres(p.dir) {
+		return p.nodes()
+	}
 	path := filepath.Join(p.dir, store.FileName)
 	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -123,6 +127,27 @@ func (p *patient) database(context.Context) []finding {
 		return found(failed, "%v", err)
 	}
 	return found(passed, "%s passes the integrity check", humanize.IBytes(p.databaseSize()))
+}
+
+// nodes leaves the integrity of PostgreSQL to its own tools.
+func (p *patient) nodes() []finding {
+	var nodes []store.Node
+	err := gateway.View(p.dir, func(r store.Reader) (err error) {
+		nodes, err = r.Nodes(p.config.Channels.Names()...)
+		return err
+	})
+	if err != nil {
+		return found(failed, "%v. Check that the server runs, and that database.url leads to it", err)
+	}
+	findings := found(passed, "PostgreSQL answers")
+	for _, node := range nodes {
+		if node.Version == self.Version() {
+			findings = append(findings, found(passed, "node %s", describeNode(node))...)
+		} else {
+			findings = append(findings, found(doubted, "node %s. This program is %s: finish the upgrade", describeNode(node), self.Version())...)
+		}
+	}
+	return findings
 }
 
 // databaseSize counts its journal too.

@@ -280,6 +280,9 @@ func TestAnyNodeServesWhatAnotherRuns(t *testing.T) {
 	if !strings.Contains(status, "node0") || !strings.Contains(status, "node1") || strings.Count(status, "serves telegram") != 1 {
 		t.Errorf("status says %s", status)
 	}
+	if diagnosis, _ := idle.Command("doctor").Output(); !strings.Contains(string(diagnosis), "node "+busy.name) {
+		t.Errorf("doctor says %s", diagnosis)
+	}
 	idle.cli("token", "revoke", "script")
 	c.until("the token is refused", func() bool { return callerAt(busy, token).get("/v1/models").status == http.StatusUnauthorized })
 }

@@ -62,8 +62,7 @@ func printStatus(to io.Writer, s control.Status) error {
 		row("Gateway", "running for %s as process %d, health at http://%s/readyz", time.Since(s.Started).Round(time.Second), s.PID, s.Console)
 	}
 	for _, node := range s.Nodes {
-		row("Node", "%s (%s), for %s: %d tasks running; serves %s", node.Name, node.Version, time.Since(node.Since).Round(time.Second), node.Running,
-			cmp.Or(strings.Join(node.Holds, ", "), "no channel"))
+		row("Node", "%s", describeNode(node))
 	}
 	if s.Storage != "" {
 		row("Storage", "failing: %s", s.Storage)
@@ -129,6 +128,11 @@ func printStatus(to io.Writer, s control.Status) error {
 		row("Next", "%s", step)
 	}
 	return table.Flush()
+}
+
+func describeNode(n store.Node) string {
+	return fmt.Sprintf("%s (%s), for %s: %d tasks running; serves %s",
+		n.Name, n.Version, time.Since(n.Since).Round(time.Second), n.Running, cmp.Or(strings.Join(n.Holds, ", "), "no channel"))
 }
 
 // nextSteps says what stands between a gateway and a first reply.

@@ -65,6 +65,14 @@ func (c Channels) On() (on []Channel) {
 	return on
 }
 
+// Names returns those of the channels that are on.
+func (c Channels) Names() (names []string) {
+	for _, on := range c.On() {
+		names = append(names, on.Name)
+	}
+	return names
+}
+
 func channel[S settings, A channels.Channel](name string, s S, open func(S, channels.Env) (A, error), access channels.Access, addresses ...string) Channel {
 	return Channel{name, access, func(env channels.Env) (channels.Channel, error) { return open(s, env) }, s, addresses}
 }
@@ -87,7 +95,7 @@ func (c Channels) validate() error {
 // checkChat checks a setting that names a chat as "channel:id".
 func (c Channels) checkChat(key, chat string) error {
 	name, id, _ := strings.Cut(chat, ":")
-	if id == "" || !slices.ContainsFunc(c.On(), func(on Channel) bool { return on.Name == name }) {
+	if id == "" || !slices.Contains(c.Names(), name) {
 		return fmt.Errorf(`%s must name a chat on a channel that is on, such as "telegram:123456789"`, key)
 	}
 	return nil

@@ -155,9 +155,7 @@ func (g *parts) newAgent() (_ *agent.Agent, err error) {
 		}
 		a.PlainText = func(markdown string) string { return markup.Render(markdown).Plain }
 	}
-	for _, on := range c.Channels.On() {
-		a.Channels = append(a.Channels, on.Name)
-	}
+	a.Channels = c.Channels.Names()
 	for _, chat := range c.Messages.AllowTo {
 		channel, id, _ := strings.Cut(chat, ":")
 		a.OpenChats = append(a.OpenChats, tools.Chat{Channel: channel, ID: id})

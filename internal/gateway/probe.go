@@ -72,6 +72,9 @@ func ProbeChannel(ctx context.Context, dir string, c config.Config, name string)
 
 // mayBeServed is also true if the gateway does not answer.
 func mayBeServed(ctx context.Context, dir, channel string) bool {
+	if database, _ := config.DatabaseOf(dir); database.URL != "" { // by any node
+		return true
+	}
 	status, err := control.NewClient(dir).Status(ctx)
 	if err != nil {
 		return !errors.Is(err, control.ErrNotRunning)

@@ -17,10 +17,7 @@ func (g *parts) addTeams(a *agent.Config, _ *slog.Logger) error {
 		Models: slices.DeleteFunc(slices.Clone(models), onlyEmbeds), Embedders: models, Policies: a.Policies, Roots: a.Roots, Language: a.Language,
 		HasTool: func(entry string) bool { return g.agent.HasTool(entry) }, // which is built later
 	}
-	for _, on := range g.config.Channels.On() {
-		config.Channels = append(config.Channels, on.Name)
-	}
-	config.Channels = append(config.Channels, store.APIChannel)
+	config.Channels = append(g.config.Channels.Names(), store.APIChannel)
 	g.agents = g.roster.With(config)
 	a.Agents = g.agents.Agent
 	a.Features = append(append(a.Features, g.agents.Feature()), team.Features(g.store, g.agents, a.Language)...)
