@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"strings"
 )
@@ -123,14 +122,14 @@ func (r Reader) AnyStanding() (bool, error) {
 
 // StandingVersion changes with each commit that may change the outcome of [Reader.Standing] for some turn. On SQLite it makes no query.
 func (s *Store) StandingVersion() uint64 {
-	if !s.Shared() {
-		return s.writer.standing.Load()
+	if s.Shared() {
+		// During an outage, the rules that were last known are better than none.
+		if version, err := rows[uint64](s.Reader, `SELECT coalesce(max(value), 0) FROM counters WHERE name = 'standing'`); err == nil {
+			s.writer.standing.Store(version[0])
+			return version[0]
+		}
 	}
-	version, err := rows[uint64](s.Reader, `SELECT coalesce(max(value), 0) FROM counters WHERE name = 'standing'`)
-	if err != nil {
-		return rand.Uint64() // it may have changed
-	}
-	return version[0]
+	return s.writer.standing.Load()
 }
 
 func (tx *Tx) outdateStanding() {

@@ -65,7 +65,7 @@ type writer struct {
 	session session
 	log     *slog.Logger
 	busy    chan struct{} // holds a token while someone commits
-	// On SQLite, standing is [Store.StandingVersion], and meter has [Store.SpentToday].
+	// standing is the last [Store.StandingVersion]. On SQLite, meter has [Store.SpentToday].
 	standing atomic.Uint64
 	meter    meter
 
