@@ -262,7 +262,9 @@ func TestNodeOutlastsAColumnThatANewerOneAdds(t *testing.T) {
 	url := postgres.Database(t)
 	older, newer := openAt(t, url), openAt(t, url)
 	write(t, older, addChat("a"))
-	older.FindChat("test", "a")
+	if _, err := older.FindChat("test", "a"); err != nil { // which prepares it
+		t.Fatal(err)
+	}
 	write(t, newer, func(tx *Tx) error { return tx.exec(`ALTER TABLE chats ADD COLUMN novel TEXT`) })
 	if chat, err := older.FindChat("test", "a"); chat == nil {
 		t.Error(err)
@@ -297,7 +299,8 @@ func TestNodeSeesWhatAnotherHasSpentAndLaidDown(t *testing.T) {
 
 func TestNoErrorShowsThePassword(t *testing.T) {
 	forPostgres(t)
-	host := strings.Split(strings.Split(postgres.Database(t), "@")[1], "/")[0]
+	_, rest, _ := strings.Cut(postgres.Database(t), "@")
+	host, _, _ := strings.Cut(rest, "/")
 	for _, url := range []string{
 		"postgres://u:zq1@HOST/none", "postgres://u:zq1@zq2@HOST/db", "postgres://u:zq1/zq2@HOST/db", "postgres://u:zq1%zq2@HOST/db",
 		"postgres://u:zq1?zq2@HOST/db", "postgres://u:zq1#zq2@HOST/db", "postgres://u@HOST/db?password=zq1&sslmode=odd", "mysql://u:zq1@HOST/db", "",

@@ -37,7 +37,7 @@ func constantStatements(t *testing.T) map[string]gotoken.Position {
 	}
 	// Without its imports the package has errors, but its constants are still worked out.
 	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
-	(&types.Config{Error: func(error) {}}).Check("store", set, files, info)
+	_, _ = (&types.Config{Error: func(error) {}}).Check("store", set, files, info)
 	statement, elsewhere := regexp.MustCompile(`^\s*(SELECT|INSERT|UPDATE|DELETE|WITH) `), regexp.MustCompile(`sqlite_|pragma_|@\w|IN own_|%d`)
 	found := map[string]gotoken.Position{}
 	for _, file := range files {
@@ -133,7 +133,7 @@ func callWithSamples(s *Store, method reflect.Method) (err error) {
 			call = method.Func.CallSlice
 		}
 		if results := call(args); len(results) > 0 {
-			err, _ = results[len(results)-1].Interface().(error)
+			err, _ = reflect.TypeAssert[error](results[len(results)-1])
 		}
 		return errSampled
 	})
