@@ -58,7 +58,7 @@ func (r Reader) NameOf(person PersonID) (string, error) {
 
 // OpenTurnsOn returns a channel's tasks that have not ended and are no children.
 func (r Reader) OpenTurnsOn(channel string) ([]Task, error) {
-	return rows[Task](r, `SELECT * FROM tasks WHERE position = 0 AND parent_id = 0
+	return rows[Task](r, `SELECT * FROM tasks INDEXED BY tasks_open WHERE position = 0 AND parent_id = 0
 		AND EXISTS (SELECT 1 FROM conversations c JOIN chats ON chats.id = c.chat_id WHERE c.id = tasks.conversation_id AND channel = ?)`, channel)
 }
 

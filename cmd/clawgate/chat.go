@@ -153,11 +153,18 @@ func (c *chat) decide(buttons []bus.Button) control.Input {
 func (c *chat) exchange(ctx context.Context, in control.Input) error {
 	in.Conversation = c.conversation
 	listening, stop := signal.NotifyContext(ctx, os.Interrupt)
+	release := func() {}
+	if c.keys != nil {
+		release = c.keys.hold()
+	}
 	err := c.link.say(listening, in, c.show)
 	interrupted := listening.Err() != nil
+	release()
 	stop()
 	if interrupted {
-		c.screen.open = os.Stderr // the terminal has echoed ^C
+		if c.keys == nil {
+			c.screen.open = os.Stderr // a terminal has echoed ^C
+		}
 		c.approvals, c.asked, c.failed = nil, false, true
 		err = c.link.say(ctx, control.Input{Conversation: c.conversation, Text: "/stop"}, c.show)
 	}

@@ -39,6 +39,7 @@ func addCompletions(root *cobra.Command) {
 		cobra.CheckErr(commandAt(root, path).RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 	}
 	offer("gateway", "log-format", "text", "json")
+	offer("onboard", "provider", strings.Split(presetNames(), ", ")...)
 	offer("usage", "by", "day", "model", "agent", "chat", "person", "purpose")
 }
 

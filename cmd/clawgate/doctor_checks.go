@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -274,9 +275,22 @@ func (p *patient) voice(ctx context.Context) []finding {
 		err = client.Ready(ctx)
 	}
 	if err != nil {
-		return found(failed, "the speech server is not ready: %v. Start it, or check voice.base_url", err)
+		return found(failed, "the speech server is not ready: %v. Start it, or check voice.base_url and voice.api_key", err)
 	}
-	return found(passed, "%s is up", client.Host())
+	// Being ready says nothing of a hosted server's key or models.
+	if _, err := client.Transcribe(ctx, bytes.NewReader(silence()), "wav"); err != nil {
+		return found(failed, "%s does not transcribe: %v. Check voice.base_url, voice.api_key and voice.transcription_model", client.Host(), err)
+	}
+	if _, err := client.Speak(ctx, "Test.", "", voice.Opus); err != nil {
+		return found(doubted, "%s transcribes, but replies cannot be spoken: %v. Check voice.speech_model and voice.voice", client.Host(), err)
+	}
+	return found(passed, "%s transcribes and speaks", client.Host())
+}
+
+// silence returns a second of it as a WAV file: 8,000 samples of 16 bits, on one channel.
+func silence() []byte {
+	const header = "RIFF\xa4\x3e\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x40\x1f\x00\x00\x80\x3e\x00\x00\x02\x00\x10\x00data\x80\x3e\x00\x00"
+	return append([]byte(header), make([]byte, 16000)...)
 }
 
 func (*patient) confinement(context.Context) []finding {

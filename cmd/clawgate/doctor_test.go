@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -34,6 +33,12 @@ func capable(r model.Request) model.Reply {
 func (s *scene) addModel(name string, server *httptest.Server) {
 	s.t.Cleanup(server.Close)
 	s.Config.Models[name] = llm.Config{BaseURL: server.URL + "/v1", APIKey: stage.APIKey, Model: name}
+}
+
+func (s *scene) addVoice(key string) {
+	server := httptest.NewServer(model.Speech("speech-key"))
+	s.t.Cleanup(server.Close)
+	s.Config.Voice = &voice.Config{BaseURL: server.URL + "/v1", APIKey: key}
 }
 
 // diagnose checks for each "VERDICT CHECK" that a finding of the doctor's holds a text. No other may have failed.
@@ -76,11 +81,12 @@ func TestDoctorPassesAHealthyGatewayWithoutDisturbingIt(t *testing.T) {
 	main.Provider = "deepseek"
 	s.Config.Models[config.MainModel] = main
 	s.addModel("embedding", httptest.NewServer(&model.Embeddings{}))
+	s.addVoice("speech-key")
 	s.save()
 	want := map[string]string{
 		"ok settings": "valid", "ok gateway": "not running", "ok files": "owner", "ok model main": "calls tools", "ok model embedding": "64 dimensions",
 		"ok channel telegram": "@", "ok channel feishu": "has a bot", "ok channel discord": discord.BotName, "ok channel xiaoyi": "accepted",
-		"ok channel maixcam": "cameras connect", "ok people": "admins: 4", "skipped database": "none yet",
+		"ok channel maixcam": "cameras connect", "ok voice": "transcribes and speaks", "ok people": "admins: 4", "skipped database": "none yet",
 	}
 	s.diagnose(want)
 
@@ -110,9 +116,7 @@ func TestDoctorNamesEachFaultWithItsRemedy(t *testing.T) {
 		return model.Reply{Text: "OK"}
 	})))
 	s.addModel("embedding", httptest.NewServer(model.New(obedient)))
-	gone := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
-	defer gone.Close()
-	s.Config.Voice = &voice.Config{BaseURL: gone.URL}
+	s.addVoice("mistyped")
 	s.Config.MCPServers = config.MCPBlock{"broken": []byte(`{"command": "false"}`)}
 	for _, v := range venues {
 		v.RefuseCredentials()
@@ -128,7 +132,7 @@ func TestDoctorNamesEachFaultWithItsRemedy(t *testing.T) {
 	s.diagnose(map[string]string{
 		"failed files": "chmod 600", "warning files": "chmod 700", "failed database": "clawgate restore",
 		"failed model main": "check api_key", "failed model chatty": "choose another model", "failed model templated": "cannot call tools",
-		"failed model embedding": "check model", "failed mcp broken": "clawgate mcp test broken", "failed voice": "voice.base_url",
+		"failed model embedding": "check model", "failed mcp broken": "clawgate mcp test broken", "failed voice": "incorrect API key",
 		"failed channel telegram": "@BotFather", "failed channel feishu": "app_secret", "failed channel discord": "reset it", "failed channel xiaoyi": "check ak, sk",
 	})
 

@@ -32,13 +32,16 @@ type editor struct {
 	history []string
 	// quitsAtOnce makes Ctrl-C end the input even where there is text.
 	quitsAtOnce bool
+	// suspend is called for Ctrl-Z.
+	suspend func()
 }
 
 // A draft is a text being typed, split at the cursor.
 type draft struct {
 	prompt, before, after string
 	hidden                bool
-	cursorRow             int // as last drawn
+	cut                   string // the last words that were deleted at once
+	cursorRow             int    // as last drawn
 }
 
 // read returns what is typed or pasted up to Enter. Ctrl-C discards the text;
@@ -78,6 +81,12 @@ func (e *editor) read(prompt string, hidden bool) (string, error) {
 			recall(shown + 1)
 		case "\x0c": // Ctrl-L
 			fmt.Fprint(e.out, clearPage)
+		case "\x1a": // Ctrl-Z
+			e.draw(d, true)
+			fmt.Fprint(e.out, pasteOff)
+			e.suspend()
+			fmt.Fprint(e.out, pasteOn)
+			d.cursorRow = 0
 		default:
 			d.edit(key)
 		}
@@ -90,8 +99,11 @@ func (e *editor) key() (string, error) {
 	if err != nil || string(r) != escape {
 		return string(r), err
 	}
-	if r, _, err = e.in.ReadRune(); err != nil || r != '[' && r != 'O' {
+	switch r, _, err = e.in.ReadRune(); {
+	case err != nil || strings.ContainsRune("bdf\r\x7f", r): // with Alt
 		return escape + string(r), err
+	case r != '[' && r != 'O': // Esc by itself does not swallow the next key
+		return escape, e.in.UnreadRune()
 	}
 	key := []byte(escape + "[")
 	for b := byte(0); b < '@' && err == nil; key = append(key, b) {
@@ -123,7 +135,7 @@ func (d *draft) edit(key string) {
 	case "\x1b[1;5D", "\x1b[1;3D", "\x1bb": // Ctrl-Left, Alt-Left, Alt-B
 		left(lastWord(d.before))
 	case "\x1b[1;5C", "\x1b[1;3C", "\x1bf": // Ctrl-Right, Alt-Right, Alt-F
-		right(len(d.after) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(d.after, unicode.IsSpace), inWord)))
+		right(firstWord(d.after))
 	case "\x1b[H", "\x1b[1~", "\x01": // Home, Ctrl-A
 		left(0)
 	case "\x1b[F", "\x1b[4~", "\x05": // End, Ctrl-E
@@ -133,11 +145,15 @@ func (d *draft) edit(key string) {
 	case "\x1b[3~", "\x04": // Delete, Ctrl-D
 		d.after = d.after[firstCharacter(d.after):]
 	case "\x17", "\x1b\x7f": // Ctrl-W, Alt-Backspace
-		d.before = d.before[:lastWord(d.before)]
+		d.before, d.cut = d.before[:lastWord(d.before)], d.before[lastWord(d.before):]
+	case "\x1bd": // Alt-D
+		d.cut, d.after = d.after[:firstWord(d.after)], d.after[firstWord(d.after):]
 	case "\x15": // Ctrl-U
-		d.before = ""
+		d.before, d.cut = "", d.before
 	case "\x0b": // Ctrl-K
-		d.after = ""
+		d.cut, d.after = d.after, ""
+	case "\x19": // Ctrl-Y
+		d.before += d.cut
 	case "\x03": // Ctrl-C
 		d.before, d.after = "", ""
 	case "\x1b\r": // Alt-Enter
@@ -150,6 +166,11 @@ func (d *draft) edit(key string) {
 }
 
 func inWord(r rune) bool { return !unicode.IsSpace(r) }
+
+// firstWord returns where the first word of s ends.
+func firstWord(s string) int {
+	return len(s) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(s, unicode.IsSpace), inWord))
+}
 
 // lastWord returns where the last word of s starts.
 func lastWord(s string) int {

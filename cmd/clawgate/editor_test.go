@@ -29,6 +29,8 @@ func TestEditorReadsWhatWasMeant(t *testing.T) {
 		"history":            {"a\x1b\rb\r" + up + up + "!\rc" + up + down + "\r", []string{"a\nb", "a\nb!", "c"}},
 		"Ctrl-C discards":    {"oops\x03fine\r", []string{"fine"}},
 		"Ctrl-C then leaves": {"oops\x03\x03more\r", nil},
+		"Esc by itself":      {"a\x1bx\x1b\x1b[D!\r", []string{"a!x"}},
+		"cut and put back":   {"one two three\x17\x01\x19 \x1bd\r", []string{"three  two"}},
 		"unknown keys":       {"a\x1b[15~\x1bOP\x00b\r", []string{"ab"}},
 	} {
 		t.Run(name, func(t *testing.T) {

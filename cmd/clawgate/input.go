@@ -28,17 +28,17 @@ func terminalSize() (width, height int) {
 
 // line reads up to Enter. Lines that are pasted together come as one text.
 func (k keyboard) line(prompt string) (string, error) {
-	return inRawMode(func() (string, error) { return k.editor.read(prompt, false) })
+	return k.inRawMode(func() (string, error) { return k.editor.read(prompt, false) })
 }
 
 // secret reads a line without showing it.
 func (k keyboard) secret(prompt string) (string, error) {
-	return inRawMode(func() (string, error) { return k.editor.read(prompt, true) })
+	return k.inRawMode(func() (string, error) { return k.editor.read(prompt, true) })
 }
 
 // freshLine reads a line, without what was typed before the prompt could be seen.
 func (k keyboard) freshLine(prompt string) (string, error) {
-	return inRawMode(func() (string, error) {
+	return k.inRawMode(func() (string, error) {
 		k.editor.in.Reset(os.Stdin)
 		if err := discardInput(int(os.Stdin.Fd())); err != nil {
 			return "", err
@@ -47,12 +47,22 @@ func (k keyboard) freshLine(prompt string) (string, error) {
 	})
 }
 
-func inRawMode(read func() (string, error)) (string, error) {
+// hold keeps what is typed between prompts from showing amid the output. It may be a secret.
+func (keyboard) hold() (release func()) { return holdInput(int(os.Stdin.Fd())) }
+
+func (k keyboard) inRawMode(read func() (string, error)) (string, error) {
 	fd := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = term.Restore(fd, before) }() // nothing more can be done for a terminal that has gone
+	// Nothing more can be done for a terminal that has gone.
+	restore := func() { _ = term.Restore(fd, before) }
+	defer restore()
+	k.editor.suspend = func() {
+		restore()
+		suspend()
+		_, _ = term.MakeRaw(fd)
+	}
 	return read()
 }

@@ -114,6 +114,7 @@ func recast(from, to any) error {
 
 func (s *setup) converse(ctx context.Context, aboutModel, aboutChannels bool) error {
 	d := newDialogue()
+	defer d.keys.hold()()
 	remark("Let's set up Clawgate. Enter keeps the value in brackets, and Ctrl-C leaves without saving.")
 	if aboutModel {
 		if err := s.askModel(ctx, d); err != nil {
@@ -137,6 +138,10 @@ func (s *setup) save(ctx context.Context) error {
 	}
 	for name, settings := range s.channels {
 		set(settings, "channels", name)
+	}
+	// A file that was made by hand is about to hold secrets. One that only a group can read is meant so.
+	if file, err := os.Stat(config.Path(s.dir)); err == nil && file.Mode()&0o004 != 0 {
+		_ = os.Chmod(config.Path(s.dir), 0o600) // the doctor reports a file that stays open
 	}
 	inForce, err := gateway.Edit(ctx, s.dir, changes...)
 	if err != nil {

@@ -71,7 +71,7 @@ func guides() []guide {
 			},
 		}, {
 			name: config.Cameras, about: "MaixCam cameras", first: "Each camera gets an id and a token. With 0.0.0.0, cameras on your network can connect.",
-			then:     "give the camera's script its id, its token and this machine's address. `clawgate config get` masks the token, which is in config.json.",
+			then:     "give the camera's script its id, its token and this machine's address.",
 			settings: []setting{{key: device, question: "Camera's id, or ID=TOKEN", suggested: "camera"}, {key: "listen", question: "Address to listen on", suggested: "0.0.0.0:18790"}},
 		},
 	}
@@ -139,14 +139,7 @@ func (s *setup) askChannels(ctx context.Context, d dialogue) error {
 	all := guides()
 	var skippedOne bool
 	for heading := "Where will people talk to it?"; ; heading = "Any other channel?" {
-		options := make([]option, len(all))
-		for i, p := range all {
-			if options[i] = (option{p.name, p.about}); s.channels[p.name] != nil {
-				options[i].about += " (set up)"
-			}
-		}
-		options = append(options, option{"done", "no more; `clawgate agent` chats in the terminal"})
-		kept := "done"
+		options, kept := s.channelMenu(all)
 		if len(s.channels) == 0 && !skippedOne {
 			kept = all[0].name
 		}
@@ -161,6 +154,21 @@ func (s *setup) askChannels(ctx context.Context, d dialogue) error {
 			return err
 		}
 	}
+}
+
+// channelMenu suggests a channel whose settings cannot be saved as they are, or else to stop.
+func (s *setup) channelMenu(all []guide) (options []option, suggested string) {
+	for _, p := range all {
+		about := p.about
+		if settings := s.channels[p.name]; settings != nil {
+			about += " (set up)"
+			if _, err := resolveChannel(p.name, settings); err != nil {
+				about, suggested = p.about+" (needs mending: "+err.Error()+")", cmp.Or(suggested, p.name)
+			}
+		}
+		options = append(options, option{p.name, about})
+	}
+	return append(options, option{"done", "no more; `clawgate agent` chats in the terminal"}), cmp.Or(suggested, "done")
 }
 
 func (s *setup) askChannel(ctx context.Context, d dialogue, p guide) error {

@@ -205,6 +205,7 @@ func (s *setup) askServer(ctx context.Context, d dialogue, p preset) (ids []stri
 	if p.hosted() && s.model.APIKey == "" {
 		remark("Keys are made at %s.", p.keysAt)
 	}
+	refused := map[string]bool{}
 	for askKey := !p.local(); ; askKey = true {
 		if askKey {
 			if err := s.askKey(d, p); err != nil {
@@ -214,10 +215,11 @@ func (s *setup) askServer(ctx context.Context, d dialogue, p preset) (ids []stri
 		switch ids, err = s.chatModels(ctx); {
 		case err == nil || ctx.Err() != nil:
 			return ids, ctx.Err()
-		case !errors.Is(err, llm.ErrBadKey):
+		case !errors.Is(err, llm.ErrBadKey) || refused[s.model.APIKey]: // or they insist on it
 			remark("Its models could not be listed: %v", err)
 			return nil, nil
 		case askKey:
+			refused[s.model.APIKey] = true
 			remark("That does not work: %v", err)
 		}
 	}

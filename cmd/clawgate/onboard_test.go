@@ -23,7 +23,7 @@ func unboarded(t *testing.T) (_ *scene, modelURL string) {
 	s := newScene(t, capable)
 	s.Model.Enforce(model.Rules{Key: stage.APIKey, Models: []string{"large", "small", "small-embedding"}})
 	file := fmt.Sprintf(`{"channels": {"telegram": {"base_url": %q}}, "console": {"listen": "127.0.0.1:0"}}`, s.Config.Channels.Telegram.BaseURL)
-	if err := os.WriteFile(config.Path(s.Dir), []byte(file), 0o600); err != nil {
+	if err := os.WriteFile(config.Path(s.Dir), []byte(file), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	return s, s.Config.Models[config.MainModel].BaseURL
@@ -61,7 +61,7 @@ func TestFromOnboardingToAFirstReply(t *testing.T) {
 	at.on("Model [tiny]", "2\r")
 	at.on("OK: small answers and calls tools", "")
 
-	at.on("Channel [", "tel\r")
+	at.on("Channel [telegram]", "tel\r")
 	at.on("Bot token", "nonsense\r")
 	at.on("not a bot token", "")
 	at.on("Bot token", "1:wrong\r")
@@ -73,6 +73,9 @@ func TestFromOnboardingToAFirstReply(t *testing.T) {
 	at.on("run `clawgate gateway`", "")
 	at.end()
 
+	if file, err := os.Stat(config.Path(s.Dir)); err != nil || file.Mode().Perm() != 0o600 {
+		t.Errorf("others can read the saved secrets: %v", err)
+	}
 	before := fmt.Sprintf("%+v %+v", s.saved().Models, *s.saved().Channels.Telegram)
 	at = s.sit("onboard")
 	for _, prompt := range []string{"Provider [other]", "Base URL [", "[the present one]", "Model [small]", "Channel [done]"} {
@@ -162,4 +165,23 @@ func TestChannelOnboardedBesideARunningGatewayPairsAtOnce(t *testing.T) {
 	output := s.cliSays(true, "onboard --telegram-token "+bot.Token+" --telegram-base-url "+bot.BaseURL, "has taken the new settings")
 	s.admin.Say(pairingCode.FindStringSubmatch(output)[1])
 	s.expect(s.admin, "You are an admin")
+}
+
+func TestHostedPresetAsksOnlyForTheKeyAndTheModel(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, obedient)
+	at := s.sit("onboard", "--no-test")
+	at.on("Provider [", "Deep\r")
+	at.on("API key", "\r")
+	at.on("needs a key", "")
+	at.on("API key", "sk-made-up\r")
+	at.on("Model", "chat\r")
+	at.on("Channel [telegram]", "\r")
+	at.on("Bot token", "\r") // which skips it
+	at.on("Channel [done]", "\r")
+	at.on("there is no channel", "")
+	at.end()
+	if m := s.saved().Models[config.MainModel]; m.BaseURL+" "+m.APIKey+" "+m.Model != "https://api.deepseek.com sk-made-up chat" {
+		t.Errorf("saved %+v", m)
+	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -142,7 +141,7 @@ func pairCommand(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := control.NewClient(dir).Status(cmd.Context()); errors.Is(err, control.ErrNotRunning) {
+	if status, _ := control.NewClient(dir).Status(cmd.Context()); status.PID == 0 {
 		defer fmt.Fprintln(os.Stderr, "No gateway is running: start `clawgate gateway` before you send it.")
 	}
 	return report(cmd, invited, printInvitation)

@@ -145,3 +145,16 @@ func TestWordsBeforeAQuestionAreShownOnce(t *testing.T) {
 		t.Errorf("the terminal shows %q", shown)
 	}
 }
+
+func TestWhatIsTypedDuringATurnWaitsForThePrompt(t *testing.T) {
+	goOn := make(chan struct{})
+	at := atTerminal(t, model.Replies(model.Reply{Text: "At last.", Hold: goOn})).sit("agent")
+	at.on("> ", "hello\r")
+	at.until("the model is asked", func() bool { return len(at.Model.Requests()) == 1 })
+	at.on("", "early")
+	close(goOn)
+	if shown := at.on("At last.", ""); strings.Contains(shown, "early") {
+		t.Errorf("the terminal shows %q", shown)
+	}
+	at.on("> early", "")
+}
