@@ -165,7 +165,7 @@ func (x Outbox) save(ctx context.Context, o *Outbound, also func(*desk) error) e
 	if delivered := x.bus.config().Delivered; delivered != nil && o.State == store.OutboundSent {
 		delivered(o)
 	}
-	if o.File != nil && (o.State == store.OutboundSent || o.State == store.OutboundFailed) {
+	if o.File != nil && o.State == store.OutboundSent { // one that has failed can be retried until the spool is swept
 		_ = os.Remove(o.File.Path) // sweepSpool finds what is left
 	}
 	return nil

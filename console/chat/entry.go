@@ -78,11 +78,11 @@ func (c *Chat) entriesOf(m *room, turns []*store.Task, asides []*store.Outbound)
 	var entries []entry
 	for i, task := range turns {
 		if task.Input.Text != "" || len(task.Input.Attachments) > 0 {
-			entries = append(entries, entry{ID: fmt.Sprint("message-", task.ID), Order: order(task.CreatedAt, 0, int64(task.ID)), Message: task})
+			entries = append(entries, entry{ID: fmt.Sprint("message-", task.ID), Order: order(task.CreatedAt, 1, int64(task.ID)), Message: task})
 		}
 		if task.Lease > 0 || len(replies[i].Parts) > 0 {
 			const underWay = 1e14 - 1 // after all that has happened
-			at := order(cmp.Or(task.EndedAt, underWay), 1, int64(task.ID))
+			at := order(cmp.Or(task.EndedAt, underWay), 2, int64(task.ID))
 			entries = append(entries, entry{ID: fmt.Sprint("reply-", task.ID), Order: at, Reply: replies[i], Agent: m.Agent})
 		}
 	}
@@ -96,7 +96,7 @@ func (c *Chat) entriesOf(m *room, turns []*store.Task, asides []*store.Outbound)
 		if aside.Pause != nil {
 			aside.Sent = nil
 		}
-		entries = append(entries, entry{ID: fmt.Sprint("aside-", o.ID), Order: order(o.CreatedAt, 2, int64(o.ID)), Aside: aside, Agent: m.Agent})
+		entries = append(entries, entry{ID: fmt.Sprint("aside-", o.ID), Order: order(o.CreatedAt, 0, int64(o.ID)), Aside: aside, Agent: m.Agent})
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.Order, b.Order) })
 	return entries, nil

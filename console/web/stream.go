@@ -53,7 +53,7 @@ func (s *Stream) Send(event string, value any) bool {
 func (s *Stream) Ping() bool { return s.write(":\n\n") }
 
 func (s *Stream) write(frame string) bool {
-	if time.Since(s.checked) > time.Second {
+	if time.Since(s.checked) >= time.Second {
 		if user, err := s.r.site.config.User(s.r.Request); err != nil || user == "" {
 			return false
 		}

@@ -40,7 +40,7 @@ function copyOnLongPress() {
 
 // A key counts only once the request has shown for a moment, so that one meant for a message decides nothing.
 const armAfter = 700;
-let shown = null;
+let shown;
 
 function noticeApproval() {
   const form = find("#panel [data-keys]");

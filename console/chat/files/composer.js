@@ -47,7 +47,7 @@ function takeFiles(event, transfer) {
 // sent keeps whatever was typed while the message was on its way.
 function sent({ detail: data }) {
   const text = data.get("text").replaceAll("\r\n", "\n");
-  if (input.value.startsWith(text)) input.value = input.value.slice(text.length);
+  if (input.value.startsWith(text)) input.value = input.value.slice(text.length).trimStart();
   setFiles(files.slice(data.getAll("files").filter((file) => file.name).length));
   find(".scroller").scrollTop = 0;
 }
