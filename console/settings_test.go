@@ -52,7 +52,8 @@ func TestAddingAModelInChromium(t *testing.T) {
 	tab := g.Browser("/status")
 	tab.Wait("h2 >> Next steps")
 	tab.Shot("status-new")
-	tab.Click("a.part >> Add a model")
+	tab.Go("/chat")
+	tab.Click("#hint a")
 	tab.Click(".empty a >> Add a model")
 
 	tab.Choose("#preset", "https://api.deepseek.com") // which is only filled in, and never called
@@ -83,6 +84,9 @@ func TestAddingAModelInChromium(t *testing.T) {
 	if m := savedSettings(t, g).Models["main"]; m.Model != "small" || m.APIKey != stage.APIKey || *m.Temperature != 0.6 || m.ContextWindow != 32000 || m.MaxOutputTokens != 0 {
 		t.Errorf("saved %+v", m)
 	}
+	tab.Go("/chat")
+	tab.Wait("textarea")
+	tab.WaitGone("#hint")
 	tab.Go("/status")
 	tab.Wait("h2 >> Connections")
 	tab.WaitGone("h2 >> Next steps")

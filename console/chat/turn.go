@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/clawgate/clawgate/agent/roster"
 	"github.com/clawgate/clawgate/console/web"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
@@ -100,7 +100,7 @@ type face struct{ Name, Symbol, Picture string }
 func (c *Chat) face(agent string) face {
 	f := face{Name: cmp.Or(agent, store.DefaultAgent)}
 	a, _ := c.Agents.Agent(f.Name)
-	if utf8.RuneCountInString(a.Avatar) > 8 {
+	if a.Avatar == roster.Picture {
 		f.Picture = "/agents/" + f.Name + "/avatar"
 	} else {
 		f.Symbol = a.Avatar

@@ -12,7 +12,11 @@ import (
 	"github.com/clawgate/clawgate/tools/files"
 )
 
-const pageSize = 100
+const (
+	pageSize = 100
+	// mostGrouped is the longest list in which folders come first, since that takes a look at every file.
+	mostGrouped = 1000
+)
 
 func (b browser) view(r *web.Request, p place) error {
 	info, err := p.stat()
@@ -49,14 +53,14 @@ type folder struct {
 // Root returns the name of the one that is shown.
 func (f folder) Root() string { return f.Place.root }
 
-// list reads every name, to sort them, and looks at only one page of files.
+// list reads every name, to sort them, and shows one page.
 func (b browser) list(r *web.Request, p place) error {
 	dir, _, err := p.open(fs.ModeDir)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	entries, err := dir.ReadDir(-1)
+	names, err := dir.Readdirnames(-1)
 	if err != nil {
 		return err
 	}
@@ -64,12 +68,16 @@ func (b browser) list(r *web.Request, p place) error {
 	type ranked struct{ key, name string }
 	var found []ranked
 	wanted := strings.ToLower(strings.TrimSpace(page.Search))
-	for _, entry := range entries {
-		if key := strings.ToLower(entry.Name()); strings.Contains(key, wanted) {
-			if entry.IsDir() {
-				key = "\x00" + key
+	for _, name := range names {
+		if key := strings.ToLower(name); strings.Contains(key, wanted) {
+			found = append(found, ranked{key, name})
+		}
+	}
+	if len(found) <= mostGrouped {
+		for i, entry := range found {
+			if info, err := p.child(entry.name).stat(); err == nil && info.IsDir() {
+				found[i].key = "\x00" + entry.key
 			}
-			found = append(found, ranked{key, entry.Name()})
 		}
 	}
 	slices.SortFunc(found, func(a, b ranked) int { return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.name, b.name)) })

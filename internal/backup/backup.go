@@ -20,7 +20,7 @@ const (
 
 // contents are the names in a data directory that a backup holds beside the database.
 // The spool comes first, as its files go when they are sent.
-var contents = []string{"spool", "config.json", "policies", "skills", "channels", "downloads", "workspaces"}
+var contents = []string{"spool", "config.json", "policies", "skills", "packages", "avatars", "channels", "downloads", "workspaces"}
 
 // A manifest is an archive's last entry.
 type manifest struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/clawgate/clawgate/console/settings"
 	"github.com/clawgate/clawgate/console/web"
 	"github.com/clawgate/clawgate/console/workspace"
+	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
 )
 
@@ -24,7 +25,7 @@ func (g *Gateway) setupPages() []web.Area {
 			Store: g.store, Roster: func() *roster.Roster { return g.now().agents }, Tools: sync.OnceValues(Tools), Foreign: g.foreignTools,
 			Avatars: filepath.Join(g.dir, "avatars"), Skills: g.skills, Packages: skills.Shelf(filepath.Join(g.dir, "packages")), Policies: Policies(g.dir),
 		}),
-		people.Area(people.Config{Bus: g.bus, Store: g.store, Operator: "console:admin", StartLink: g.startLink}),
+		people.Area(people.Config{Bus: g.bus, Store: g.store, Operator: store.ConsolePerson, StartLink: g.startLink}),
 		workspace.Area(workspace.Config{Roots: roots(g.dir), Agents: g.roster.All}),
 	}
 }
