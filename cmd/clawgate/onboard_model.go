@@ -25,75 +25,43 @@ const (
 	modelsShown = 20
 )
 
-// A preset is a provider or a local server. None names a model, since those change too often.
-type preset struct {
-	name, about, baseURL string
-	// variable usually holds a hosted provider's key, which is made at keysAt.
-	variable, keysAt string
-	// advice is for a local server, whose name is also that of its dialect.
-	advice string
-	// window is the least that a local server may be running with.
-	window int
-}
-
-func presets() []preset {
-	return []preset{
-		{name: "openai", about: "OpenAI", baseURL: config.DefaultBaseURL, variable: "OPENAI_API_KEY", keysAt: "platform.openai.com"},
-		{name: "deepseek", about: "DeepSeek", baseURL: "https://api.deepseek.com", variable: "DEEPSEEK_API_KEY", keysAt: "platform.deepseek.com"},
-		{name: "anthropic", about: "Claude", baseURL: "https://api.anthropic.com/v1", variable: "ANTHROPIC_API_KEY", keysAt: "console.anthropic.com"},
-		{name: "gemini", about: "Google Gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", variable: "GEMINI_API_KEY", keysAt: "aistudio.google.com"},
-		{name: "openrouter", about: "OpenRouter", baseURL: "https://openrouter.ai/api/v1", variable: "OPENROUTER_API_KEY", keysAt: "openrouter.ai"},
-		{name: "dashscope", about: "Qwen, in China", baseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", variable: "DASHSCOPE_API_KEY", keysAt: "Alibaba Cloud's Model Studio"},
-		{name: "dashscope-intl", about: "Qwen, elsewhere", baseURL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", variable: "DASHSCOPE_API_KEY", keysAt: "Alibaba Cloud's Model Studio"},
-		{name: "ollama", about: "Ollama, on your machine", baseURL: "http://localhost:11434/v1", window: 4096,
-			advice: "Ollama silently drops what does not fit its window, which is often 4096 tokens. Longer work needs more: start it with OLLAMA_CONTEXT_LENGTH=32768."},
-		{name: "lmstudio", about: "LM Studio, on your machine", baseURL: "http://localhost:1234/v1", advice: "Start LM Studio's server, on its Developer tab."},
-		{name: "llamacpp", about: "llama.cpp, on your machine", baseURL: "http://localhost:8080/v1", advice: "Start llama-server with --jinja. Some builds listen on port 9931."},
-		{name: "vllm", about: "vLLM, on your machine", baseURL: "http://localhost:8000/v1", advice: "Start vLLM with --enable-auto-tool-choice and --tool-call-parser."},
-		{name: "other", about: "any OpenAI-compatible server"},
-	}
-}
-
-func (p preset) hosted() bool { return p.variable != "" }
-func (p preset) local() bool  { return p.advice != "" }
-
 // likelyPreset is the one that the model uses, or else the first whose key is in the environment.
 func (s *setup) likelyPreset() string {
-	all, guessing := presets(), !s.hasModel && s.model.BaseURL == config.DefaultBaseURL
-	i := slices.IndexFunc(all, func(p preset) bool {
+	all, guessing := llm.Presets(), !s.hasModel && s.model.BaseURL == config.DefaultBaseURL
+	i := slices.IndexFunc(all, func(p llm.Preset) bool {
 		if guessing {
-			return p.hosted() && os.Getenv(p.variable) != ""
+			return p.Hosted() && os.Getenv(p.Variable) != ""
 		}
-		return sameHost(p.baseURL, s.model.BaseURL) || p.local() && p.name == s.model.Provider
+		return sameHost(p.BaseURL, s.model.BaseURL) || p.Local() && p.Name == s.model.Provider
 	})
 	switch {
 	case i >= 0:
-		return all[i].name
+		return all[i].Name
 	case guessing:
-		return all[0].name
+		return all[0].Name
 	}
 	return "other"
 }
 
 // addressFor returns the model's address if it is that of the preset already, and else the preset's.
-func (s *setup) addressFor(p preset) string {
-	if p.name == s.likelyPreset() && (s.hasModel || s.model.BaseURL != config.DefaultBaseURL) {
+func (s *setup) addressFor(p llm.Preset) string {
+	if p.Name == s.likelyPreset() && (s.hasModel || s.model.BaseURL != config.DefaultBaseURL) {
 		return s.model.BaseURL
 	}
-	return p.baseURL
+	return p.BaseURL
 }
 
 // moveTo gives the model an address. One server's key and fields are not for another to see.
-func (s *setup) moveTo(p preset, baseURL string) {
+func (s *setup) moveTo(p llm.Preset, baseURL string) {
 	m := &s.model
 	if !sameHost(baseURL, m.BaseURL) {
 		m.APIKey, m.Headers, m.Extra, m.Provider, m.ContextWindow, m.MaxOutputTokens = "", nil, nil, "", 0, 0
 	}
-	if m.BaseURL = baseURL; p.local() {
-		m.Provider, m.ContextWindow = p.name, cmp.Or(m.ContextWindow, p.window)
+	if m.BaseURL = baseURL; p.Local() {
+		m.Provider, m.ContextWindow = p.Name, cmp.Or(m.ContextWindow, p.Window)
 	}
-	if p.hosted() && m.APIKey == "" && sameHost(baseURL, p.baseURL) && os.Getenv(p.variable) != "" {
-		m.APIKey = "${" + p.variable + "}"
+	if p.Hosted() && m.APIKey == "" && sameHost(baseURL, p.BaseURL) && os.Getenv(p.Variable) != "" {
+		m.APIKey = "${" + p.Variable + "}"
 	}
 }
 
@@ -153,10 +121,10 @@ func (s *setup) testModel(ctx context.Context) error {
 }
 
 func (s *setup) askModel(ctx context.Context, d dialogue) error {
-	all := presets()
+	all := llm.Presets()
 	options := make([]option, len(all))
 	for i, p := range all {
-		options[i] = option{p.name, p.about}
+		options[i] = option{p.Name, p.Title}
 	}
 	before, had := s.model, s.hasModel
 	err := d.untilItWorks(ctx, func(error) error {
@@ -173,7 +141,7 @@ func (s *setup) askModel(ctx context.Context, d dialogue) error {
 		if s.model.Model, err = askModelID(d, ids, s.model.Model); err != nil {
 			return err
 		}
-		if s.hasModel = true; !p.local() {
+		if s.hasModel = true; !p.Local() {
 			return nil
 		}
 		return s.askWindow(d)
@@ -185,12 +153,12 @@ func (s *setup) askModel(ctx context.Context, d dialogue) error {
 }
 
 // askServer asks for the address and the key until the server takes them, and returns its models if it lists any.
-func (s *setup) askServer(ctx context.Context, d dialogue, p preset) (ids []string, err error) {
+func (s *setup) askServer(ctx context.Context, d dialogue, p llm.Preset) (ids []string, err error) {
 	address, before := s.addressFor(p), s.model.BaseURL
-	if p.local() {
-		remark("%s", p.advice)
+	if p.Local() {
+		remark("%s", p.Advice)
 	}
-	if !p.hosted() {
+	if !p.Hosted() {
 		address, err = d.ask(question{text: "Base URL", kept: address, check: func(url string) error {
 			_, err := resolveModel(llm.Config{BaseURL: url})
 			return err
@@ -202,11 +170,11 @@ func (s *setup) askServer(ctx context.Context, d dialogue, p preset) (ids []stri
 	if s.moveTo(p, address); !sameHost(before, address) {
 		s.model.Model = ""
 	}
-	if p.hosted() && s.model.APIKey == "" {
-		remark("Keys are made at %s.", p.keysAt)
+	if p.Hosted() && s.model.APIKey == "" {
+		remark("Keys are made at %s.", p.KeysAt)
 	}
 	refused := map[string]bool{}
-	for askKey := !p.local(); ; askKey = true {
+	for askKey := !p.Local(); ; askKey = true {
 		if askKey {
 			if err := s.askKey(d, p); err != nil {
 				return nil, err
@@ -225,13 +193,13 @@ func (s *setup) askServer(ctx context.Context, d dialogue, p preset) (ids []stri
 	}
 }
 
-func (s *setup) askKey(d dialogue, p preset) (err error) {
+func (s *setup) askKey(d dialogue, p llm.Preset) (err error) {
 	valid := s.checkWith(func(m *llm.Config, key string) { m.APIKey = key })
 	q := question{text: "API key, if it needs one", kept: s.model.APIKey, secret: true, check: valid}
-	if p.hosted() {
+	if p.Hosted() {
 		q.text, q.check = "API key", func(key string) error {
 			if key == "" {
-				return errors.New(p.about + " needs a key")
+				return errors.New(p.Title + " needs a key")
 			}
 			return valid(key)
 		}
@@ -295,8 +263,8 @@ type modelFlags struct {
 
 func presetNames() string {
 	var names []string
-	for _, p := range presets() {
-		names = append(names, p.name)
+	for _, p := range llm.Presets() {
+		names = append(names, p.Name)
 	}
 	return strings.Join(names, ", ")
 }
@@ -314,10 +282,10 @@ func (f modelFlags) apply(ctx context.Context, s *setup) error {
 	if f == (modelFlags{}) {
 		return nil
 	}
-	var p preset
+	var p llm.Preset
 	if f.provider != "" {
-		all := presets()
-		i := slices.IndexFunc(all, func(p preset) bool { return strings.EqualFold(p.name, f.provider) })
+		all := llm.Presets()
+		i := slices.IndexFunc(all, func(p llm.Preset) bool { return strings.EqualFold(p.Name, f.provider) })
 		if i < 0 {
 			return fmt.Errorf("--provider %q is none of %s", f.provider, presetNames())
 		}
