@@ -19,6 +19,7 @@ import (
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/consoletest"
 	"github.com/clawgate/clawgate/internal/emulator/model"
+	"github.com/clawgate/clawgate/internal/emulator/postgres"
 	"github.com/clawgate/clawgate/internal/emulator/stage"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 )
@@ -339,4 +340,14 @@ func TestSettingUpTheRestInChromium(t *testing.T) {
 	tab.Go("/channels/maixcam")
 	tab.Click("summary >> 更多设置")
 	tab.Shot("maixcam")
+}
+
+func TestTheStatusListsTheNodesOnPostgres(t *testing.T) {
+	t.Parallel()
+	database := postgres.Database(t)
+	g := consoletest.Start(t, func(g *consoletest.Gateway) { g.Config.Database.URL = database })
+	awaitPage(t, g, "/status/report", `<span class="badge accent">telegram</span>`)
+	if strings.Contains(g.Want(g.Get("/status/report"), 200, "Nodes").Body+g.Get("/settings").Body, postgres.Password) {
+		t.Error("a page shows the database's password")
+	}
 }
