@@ -1,0 +1,40 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/clawgate/clawgate/internal/emulator/postgres"
+)
+
+func TestMovedInstallationGoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
+	s, url := newScene(t, obedient), postgres.Database(t)
+	s.start()
+	member := s.member(2)
+	member.Say("one\x00")
+	s.expect(member, "(after 0 messages)")
+	s.admin.Say(command("echo moved-$((6*7))"))
+	s.expect(s.admin, "Approval needed")
+	if output, err := s.Command("db", "move", url).CombinedOutput(); err == nil || !strings.Contains(string(output), "already using") {
+		t.Fatalf("beside a gateway: %v\n%s", err, output)
+	}
+	s.until("the outbox is empty", func() bool { return s.totals().Pending == 0 })
+	if err := s.Stop(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	output, err := s.Command("db", "move", url).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	t.Logf("%s", output)
+
+	s.cluster(url, 1)
+	member.Say("two")
+	s.expect(member, "echo: two (after 2 messages)")
+	s.admin.Say("/approve")
+	s.expect(s.admin, "moved-42")
+}
