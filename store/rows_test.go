@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -131,12 +132,13 @@ func TestQueriesUseIndexes(t *testing.T) {
 	if len(statements) < 20 {
 		t.Fatalf("only %d statements were seen", len(statements))
 	}
+	harmless := regexp.MustCompile(`(queued|CONSTANT ROW|pauses_pending|outbounds_kept)$`)
 	for _, st := range statements {
 		plan, err := rows[struct{ Detail string }](s.Reader, "EXPLAIN QUERY PLAN "+st.sql, st.vars...)
 		check(nil, err)
 		for _, step := range plan {
-			// "queued" is a subquery with a limit, and pauses_pending is read for its first entry.
-			if strings.HasPrefix(step.Detail, "SCAN") && step.Detail != "SCAN queued" && step.Detail != "SCAN CONSTANT ROW" && !strings.HasSuffix(step.Detail, "pauses_pending") {
+			// "queued" is a subquery with a limit, pauses_pending is read for its first entry, and outbounds_kept at a start.
+			if strings.HasPrefix(step.Detail, "SCAN") && !harmless.MatchString(step.Detail) {
 				t.Errorf("%s in:\n%s", step.Detail, st.sql)
 			}
 		}

@@ -57,9 +57,24 @@ CREATE TABLE console_codes (
     hash       TEXT    PRIMARY KEY,
     expires_at INTEGER NOT NULL
 ) WITHOUT ROWID;
+CREATE TABLE console_projects (
+    id    INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent TEXT    NOT NULL,
+    name  TEXT    NOT NULL,
+    UNIQUE (agent, name)
+);
 CREATE TABLE console_sessions (
     hash       TEXT    PRIMARY KEY,
     expires_at INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE console_threads (
+    thread     TEXT    PRIMARY KEY,
+    title      TEXT    NOT NULL DEFAULT '',
+    named      BOOLEAN NOT NULL DEFAULT FALSE,
+    opening    TEXT    NOT NULL DEFAULT '',
+    project_id INTEGER NOT NULL DEFAULT 0,
+    pinned     BOOLEAN NOT NULL DEFAULT FALSE,
+    active_at  INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE TABLE conversations (
     id           INTEGER PRIMARY KEY,
@@ -248,7 +263,7 @@ CREATE TABLE outbounds (
     error      TEXT    NOT NULL,
     created_at INTEGER NOT NULL,
     sent_at    INTEGER NOT NULL
-, cause TEXT NOT NULL DEFAULT '');
+, cause TEXT NOT NULL DEFAULT '', kept BOOLEAN NOT NULL DEFAULT FALSE);
 CREATE TABLE pairing_codes (
     hash       TEXT    PRIMARY KEY,
     expires_at INTEGER NOT NULL
@@ -353,6 +368,7 @@ CREATE TABLE tasks (
     input           TEXT    NOT NULL,
     state           TEXT    NOT NULL,
     lease           INTEGER NOT NULL,
+    node            INTEGER NOT NULL DEFAULT 0,
     crashes         INTEGER NOT NULL,
     acting          BOOLEAN NOT NULL,
     pause_id        INTEGER NOT NULL,
@@ -433,7 +449,10 @@ CREATE INDEX board_entries_board ON board_entries (conversation_id, board);
 CREATE UNIQUE INDEX board_entries_once ON board_entries (stands_for) WHERE stands_for <> 0;
 CREATE UNIQUE INDEX chats_folder ON chats (lower(folder));
 CREATE INDEX chats_moved ON chats (channel, former_address) WHERE former_address <> '';
+CREATE INDEX console_threads_listed ON console_threads (project_id, active_at, thread);
+CREATE INDEX console_threads_pinned ON console_threads (active_at, thread) WHERE pinned;
 CREATE UNIQUE INDEX conversations_background ON conversations (about) WHERE about <> 0;
+CREATE INDEX conversations_closed ON conversations (chat_id, thread) WHERE closed_at > 0 AND about = 0;
 CREATE UNIQUE INDEX conversations_current ON conversations (chat_id, thread) WHERE closed_at = 0;
 CREATE INDEX entries_aliased ON entries (alias) WHERE alias <> 0;
 CREATE INDEX entries_newest ON entries (shelf_id, updated_at);
@@ -449,9 +468,11 @@ CREATE INDEX links_circle ON links (circle);
 CREATE UNIQUE INDEX manifest_items_by_id ON manifest_items (manifest_id, /* postgres: digest_of */(id));
 CREATE INDEX manifest_items_by_state ON manifest_items (manifest_id, state, seq);
 CREATE UNIQUE INDEX manifests_by_key ON manifests (conversation_id, /* postgres: digest_of */(key));
+CREATE INDEX outbounds_kept ON outbounds (thread, id) WHERE kept AND (task_id = 0 OR reply_to = '' OR kind = 'file');
 CREATE INDEX outbounds_of_task ON outbounds (task_id) WHERE thread <> '';
 CREATE INDEX outbounds_prompts ON outbounds (pause_id) WHERE pause_id <> 0;
 CREATE INDEX outbounds_shown ON outbounds (chat_id, created_at) WHERE pause_id <> 0;
+CREATE INDEX outbounds_undelivered ON outbounds (state, id) WHERE state IN ('failed', 'parked');
 CREATE INDEX outbounds_unsent ON outbounds (state, chat_id /* postgres: , id */) WHERE state <> 'sent';
 CREATE INDEX pauses_awaited ON pauses (requester /* postgres: , id */) WHERE state = 'pending';
 CREATE INDEX pauses_of ON pauses (task_id);
@@ -463,23 +484,24 @@ CREATE INDEX tasks_family ON tasks (parent_id) WHERE parent_id <> 0;
 CREATE UNIQUE INDEX tasks_history ON tasks (conversation_id, position) WHERE position > 0;
 CREATE INDEX tasks_open ON tasks (state, conversation_id, (parent_id + lease) /* postgres: , id */) WHERE position = 0;
 CREATE INDEX tasks_reporting ON tasks (id) WHERE position = 0 AND report IS NOT NULL;
+CREATE INDEX tasks_unanswered ON tasks (conversation_id) WHERE position > 0 AND lease = 0;
 CREATE INDEX texts_of ON texts (entry_id);
 CREATE INDEX texts_sketches ON texts (shelf_id, block, sketch);
 CREATE INDEX texts_unembedded ON texts (shelf_id) WHERE sketch IS NULL;
 CREATE INDEX usage_totals_chat ON usage_totals (chat_id, day);
 CREATE INDEX usage_totals_erased ON usage_totals (day) WHERE erased AND requester <> '';
 CREATE INDEX usage_totals_person ON usage_totals (requester, day);
-INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-02 06:09:00');
-INSERT INTO goose_db_version VALUES (10, 9, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (11, 10, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (3, 2, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (4, 3, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (5, 4, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (6, 5, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (7, 6, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (8, 7, 1, '2027-01-02 06:09:01');
-INSERT INTO goose_db_version VALUES (9, 8, 1, '2027-01-02 06:09:01');
+INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (10, 9, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (11, 10, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (3, 2, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (4, 3, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (5, 4, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (6, 5, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (7, 6, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (8, 7, 1, '2027-01-02 06:27:56');
+INSERT INTO goose_db_version VALUES (9, 8, 1, '2027-01-02 06:27:56');
 INSERT INTO chats VALUES (1, 'telegram', '1', '', 1, 'telegram-1', 0, 0, 0, '', '');
 INSERT INTO conversations VALUES (1, 1, '', 'main', '', 0, '', '/data/workspaces/main/telegram-1/notes', 0, 0, 0, 0, 0, 0, 0, 1798804800000, 0, 0, 0);
 INSERT INTO citations VALUES (1, '1');
@@ -488,15 +510,15 @@ INSERT INTO inbound_keys VALUES ('1', '1', 1);
 INSERT INTO notes VALUES ('1', '1', '1');
 INSERT INTO links VALUES ('1', '1');
 INSERT INTO link_requests VALUES ('1', '1', '1', 1, '1', 1, 1);
-INSERT INTO tasks VALUES (1, 1, 'telegram:1', '', '', '{"text":"你好","sent_at":"0001-01-01T00:00:00Z"}', 'completed', 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, 0, 1, 1798804800000, 1798804800000, '');
-INSERT INTO tasks VALUES (2, 1, 'telegram:1', '', '', '{"text":"It''s time","sent_at":"0001-01-01T00:00:00Z"}', 'waiting_approval', 1, 0, 0, 1, 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 1798804800000, 0, '');
+INSERT INTO tasks VALUES (1, 1, 'telegram:1', '', '', '{"text":"你好","sent_at":"0001-01-01T00:00:00Z"}', 'completed', 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, 0, 1, 1798804800000, 1798804800000, '');
+INSERT INTO tasks VALUES (2, 1, 'telegram:1', '', '', '{"text":"It''s time","sent_at":"0001-01-01T00:00:00Z"}', 'waiting_approval', 1, 0, 0, 0, 1, 0, 0, 0, NULL, 0, NULL, 0, 0, 0, 1798804800000, 0, '');
 INSERT INTO steps VALUES (1, 0, 'user', '你好', '{}', 1798804800000);
 INSERT INTO steps VALUES (1, 1, 'assistant', 'Hello,
 friend.', '{}', 1798804800000);
 INSERT INTO steps VALUES (2, 0, 'assistant', '', '{"calls":[{"id":"c","name":"run_command","arguments":"{\"command\":\"date\"}"}]}', 1798804800000);
 INSERT INTO refs VALUES (1, 1, 1, '1', 1, 1, 1, '1');
-INSERT INTO pauses VALUES (1, 'xygujq', 2, 1, 'telegram:1', 'approval', 'pending', '', NULL, 'date', 0, 0, 0, NULL, '', 1798804800000, 0, 0);
-INSERT INTO outbounds VALUES (1, 1, '', 0, 0, 'file', '', NULL, '{"name":"a.txt","path":"/data/spool/A","size":0}', '', 0, 'pending', 0, '', 0, '', 1798804800000, 0, '');
+INSERT INTO pauses VALUES (1, 'zcofwq', 2, 1, 'telegram:1', 'approval', 'pending', '', NULL, 'date', 0, 0, 0, NULL, '', 1798804800000, 0, 0);
+INSERT INTO outbounds VALUES (1, 1, '', 0, 0, 'file', '', NULL, '{"name":"a.txt","path":"/data/spool/A","size":0}', '', 0, 'pending', 0, '', 0, '', 1798804800000, 0, '', 0);
 INSERT INTO previews VALUES (1, 1, 1, '1');
 INSERT INTO usages VALUES (1, 1, 1, 'telegram:1', '', 'm', '', '', 70, 7, 0, 0, 0, 1798804800000, 0, 0, 0, NULL);
 INSERT INTO manifests VALUES (1, 1, '1', '1', '1', '1', '1', '1', '1', '1', NULL, 1, 1, 1, 1, 1, 1, 1, 1);
@@ -510,7 +532,7 @@ INSERT INTO postings VALUES (1, 'fern', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'like', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'shade', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'the', 0, X'01040120');
-INSERT INTO jobs VALUES (1, 1, '', 'telegram:1', '', NULL, 'plants', 0, 0, 3600000000000, '', '', 0, '', '', 0, '', 'active', 1798804800000, 0, 0, 0, 0, 0, 1798870141, 'Water them');
+INSERT INTO jobs VALUES (1, 1, '', 'telegram:1', '', NULL, 'plants', 0, 0, 3600000000000, '', '', 0, '', '', 0, '', 'active', 1798804800000, 0, 0, 0, 0, 0, 1798871276, 'Water them');
 INSERT INTO firings VALUES (1, 1, 1798804800000, 0, 0, 0, 'succeeded', 0, 0, 0, '');
 INSERT INTO routines VALUES ('1', 1);
 INSERT INTO usage_totals VALUES ('2027-01-01', 'telegram:1', 1, '', 'm', '', 0, 0, 1, 0, 0, 70, 7, 0);
@@ -521,11 +543,14 @@ INSERT INTO receipts VALUES ('1', '1', '1', 1, 1, '1', 1);
 INSERT INTO console_account VALUES (1, '1', '1');
 INSERT INTO console_sessions VALUES ('1', 1);
 INSERT INTO console_codes VALUES ('1', 1);
+INSERT INTO console_projects VALUES (1, '1', '1');
+INSERT INTO console_threads VALUES ('1', '1', 1, '1', 1, 1, 1);
 INSERT INTO people VALUES ('1', '1', '1', '1', 1);
 INSERT INTO knocks VALUES ('1', '1', '1', 1, 1);
 INSERT INTO pairing_codes VALUES ('1', 1);
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES ('chats', 1);
+INSERT INTO sqlite_sequence VALUES ('console_projects', 1);
 INSERT INTO sqlite_sequence VALUES ('entries', 1);
 INSERT INTO sqlite_sequence VALUES ('experiences', 1);
 INSERT INTO sqlite_sequence VALUES ('goose_db_version', 11);
