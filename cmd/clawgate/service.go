@@ -53,6 +53,9 @@ func serviceCommand() *cobra.Command {
 }
 
 func (c serviceCall) install() (err error) {
+	if err := service.Adopt(c.manager, c.dir); err != nil {
+		return err
+	}
 	settings, err := config.Load(c.dir)
 	if err != nil {
 		return err
@@ -119,7 +122,7 @@ func ownPath() (string, error) {
 func (c serviceCall) installed() bool {
 	_, err := os.Stat(c.manager.Path())
 	if err != nil {
-		fmt.Printf("There is no service at %s. `clawgate service install` makes one.\n", c.manager.Path())
+		fmt.Printf("There is no service at %s. `clawgate service install` makes one. The system's is managed with sudo.\n", c.manager.Path())
 	}
 	return err == nil
 }

@@ -43,6 +43,8 @@ type launchd struct{ folder, domain string }
 func (d launchd) Path() string   { return filepath.Join(d.folder, label+".plist") }
 func (d launchd) target() string { return d.domain + "/" + label }
 
+func (launchd) variables(dataDir string) string { return filepath.Join(dataDir, variablesName) }
+
 func (d launchd) definition(s Service) string {
 	user := ""
 	if s.User != "" {
@@ -53,7 +55,7 @@ func (d launchd) definition(s Service) string {
 }
 
 func (d launchd) Install(s Service) (notes []string, _ error) {
-	variables := filepath.Join(s.DataDir, variablesName)
+	variables := d.variables(s.DataDir)
 	if err := s.write(d.Path(), d.definition(s), variables); err != nil {
 		return nil, err
 	}
@@ -88,7 +90,7 @@ func (d launchd) Uninstall(dataDir string) error {
 	if err := d.stop(); err != nil {
 		return err
 	}
-	return remove(d.Path(), filepath.Join(dataDir, variablesName))
+	return remove(d.Path(), d.variables(dataDir))
 }
 
 func (d launchd) Running() (bool, string) {

@@ -38,6 +38,9 @@ type Manager interface {
 	Running() (running bool, account string)
 	// Log returns a command that follows its log.
 	Log(dataDir string) string
+
+	// variables returns the path of their file.
+	variables(dataDir string) string
 }
 
 // Here returns the manager for this process's user: that of the whole system for root.

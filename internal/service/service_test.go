@@ -122,6 +122,11 @@ func TestLaunchdStartsTheProgramWithItsVariables(t *testing.T) {
 	if given, err := program.CombinedOutput(); string(given) != "gateway|"+s.DataDir+"|"+awkward+"|kept|" || strings.Count(read(variables), `"/bin"`) != 1 {
 		t.Errorf("it was given %q (%v) from\n%s", given, err, read(variables))
 	}
+	t.Setenv("API_KEY", "")
+	t.Setenv("OWN", "the shell's")
+	if err := Adopt(manager, s.DataDir); err != nil || os.Getenv("API_KEY") != awkward || os.Getenv("OWN") != "the shell's" {
+		t.Errorf("a later install has %q and %q: %v", os.Getenv("API_KEY"), os.Getenv("OWN"), err)
+	}
 	if !strings.HasSuffix(read(calls), "launchctl bootstrap gui/501 "+manager.Path()+"\n") {
 		t.Error(read(calls))
 	}

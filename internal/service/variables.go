@@ -15,23 +15,50 @@ import (
 
 const variablesName = "service.env"
 
+// An entry is a line of the file of variables, or several if it has line breaks within double quotes.
+type entry struct{ text, name, value string }
+
+func readEntries(path string) (entries []entry, _ error) {
+	written, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`")
+	for _, found := range regexp.MustCompile(`(?s)(\w+)=(?:"((?:[^"\\]|\\.)*)"[^\n]*|([^\n]*))|[^\n]+`).FindAllStringSubmatch(string(written), -1) {
+		entries = append(entries, entry{found[0], found[1], unescape.Replace(found[2]) + found[3]})
+	}
+	return entries, err
+}
+
+// Adopt gives this process those of an installed service's variables that it lacks.
+func Adopt(m Manager, dataDir string) error {
+	entries, err := readEntries(m.variables(dataDir))
+	for _, e := range entries {
+		if e.name != "" && os.Getenv(e.name) == "" {
+			err = errors.Join(err, os.Setenv(e.name, e.value))
+		}
+	}
+	return err
+}
+
 // saveVariables sets some variables in a private file, and keeps those that an earlier install or the
 // operator has put there. It writes NAME="value", which systemd and sh read alike.
 func saveVariables(path string, variables map[string]string) error {
-	old, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	old, err := readEntries(path)
+	if err != nil {
 		return err
 	}
 	var file strings.Builder
-	// An entry ends with its line, unless that ends within double quotes.
-	for _, entry := range regexp.MustCompile(`(?s)(\w+)="(?:[^"\\]|\\.)*"[^\n]*|(\w+)=[^\n]*|[^\n]+`).FindAllStringSubmatch(string(old), -1) {
-		if _, replaced := variables[entry[1]+entry[2]]; !replaced {
-			file.WriteString(entry[0] + "\n")
+	for _, e := range old {
+		if value, set := variables[e.name]; !set || value == e.value { // in its own spelling
+			file.WriteString(e.text + "\n")
 		}
 	}
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		fmt.Fprintf(&file, "%s=\"%s\"\n", name, escape.Replace(variables[name]))
+		if !slices.ContainsFunc(old, func(e entry) bool { return e.name == name && e.value == variables[name] }) {
+			fmt.Fprintf(&file, "%s=\"%s\"\n", name, escape.Replace(variables[name]))
+		}
 	}
 	if err := atomicfile.Write(path, []byte(file.String())); err != nil {
 		return err
