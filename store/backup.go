@@ -86,8 +86,8 @@ func Hold(dir string) (io.Closer, error) {
 	return s, s.lock(dir)
 }
 
-// checkWhole refuses a data directory in which a restore was cut off.
-func checkWhole(dir string) error {
+// CheckWhole refuses a data directory in which a restore was cut off.
+func CheckWhole(dir string) error {
 	advice, err := os.ReadFile(filepath.Join(dir, UnfinishedRestore))
 	if err != nil {
 		return nil // opening the database reports any other fault

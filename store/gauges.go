@@ -8,7 +8,7 @@ type Waits struct{ Queued, Unsent, Paused Instant }
 func (r Reader) Waits() (*Waits, error) {
 	return first(rows[*Waits](r, `SELECT
 		(SELECT coalesce(min(created_at), 0) FROM tasks WHERE position = 0 AND state = 'queued' AND lease = 0) AS queued,
-		(SELECT coalesce(min(created_at), 0) FROM outbounds o WHERE ` + pending + `) AS unsent,
+		(SELECT coalesce(min(created_at), 0) FROM outbounds o WHERE `+pending+`) AS unsent,
 		(SELECT coalesce(min(created_at), 0) FROM pauses WHERE state = 'pending') AS paused`))
 }
 

@@ -87,7 +87,7 @@ func (s *Store) openStopped(dir string) (*sql.DB, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.lock(dir), checkWhole(dir)); err != nil {
+	if err := cmp.Or(s.lock(dir), CheckWhole(dir)); err != nil {
 		return nil, err
 	}
 	pool, err := s.connectWith(path, 1, url.Values{"mode": {"ro"}})

@@ -56,7 +56,7 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	if err := s.lock(dir); err != nil {
 		return nil, err
 	}
-	if err := checkWhole(dir); err != nil {
+	if err := CheckWhole(dir); err != nil {
 		return nil, err
 	}
 	path := filepath.Join(dir, FileName)

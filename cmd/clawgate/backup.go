@@ -14,7 +14,6 @@ import (
 
 	"github.com/clawgate/clawgate/internal/backup"
 	"github.com/clawgate/clawgate/internal/config"
-	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -75,13 +74,9 @@ func restoreCommand() *cobra.Command {
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			inUse := fmt.Errorf("a gateway is using %s, so nothing has been changed: stop it, and restore again", dir)
-			if _, absent := control.NewClient(dir).Status(ctx); absent == nil { // one on PostgreSQL need not hold the lock
-				return inUse
-			}
 			done, err := backup.Restore(ctx, cmd.Flags().Arg(0), dir, resume)
 			if errors.Is(err, store.ErrInUse) {
-				return inUse
+				return fmt.Errorf("a gateway is using %s, so nothing has been changed: stop it, and restore again", dir)
 			}
 			if err == nil {
 				describeRestore(dir, done, resume)

@@ -14,11 +14,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/gofrs/flock"
 
 	"github.com/clawgate/clawgate/store"
 )
@@ -265,6 +268,36 @@ func TestNoGatewayStartsOnARestoreThatWasCutOff(t *testing.T) {
 	check(t, err)
 	if left := tree(t, withDatabase(t, dir)); len(left) != 1 {
 		t.Errorf("it holds %q", slices.Sorted(maps.Keys(left)))
+	}
+}
+
+func TestRestoreRefusesWhileANodeRunsElsewhere(t *testing.T) {
+	archive, _ := create(t, folderWith(t, "config.json", "{}"))
+	dir := folderWith(t, "run/other/node.lock", "")
+	lock := flock.New(filepath.Join(dir, "run/other/node.lock"))
+	check(t, lock.Lock())
+	if _, err := Restore(t.Context(), archive, dir, false); !errors.Is(err, store.ErrInUse) {
+		t.Error(err)
+	}
+	check(t, lock.Close())
+	_, err := Restore(t.Context(), archive, dir, false)
+	check(t, err)
+}
+
+func TestABackupAccountsForAllThatTheManualPutsInADataDirectory(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/configuration.md")
+	check(t, err)
+	_, table, _ := strings.Cut(string(manual), "## The data directory")
+	leftOut := []string{store.FileName, "-wal", "-shm", "cache", store.BackupFolder, "service.env", "run", "clawgate.lock"}
+	var listed []string
+	for _, cell := range regexp.MustCompile(`(?m)^\|[^|]+`).FindAllString(table, -1) {
+		for _, name := range regexp.MustCompile("`([^`/]+)[^`]*`").FindAllStringSubmatch(cell, -1) {
+			listed = append(listed, name[1])
+		}
+	}
+	listed = slices.Compact(slices.Sorted(slices.Values(listed)))
+	if known := slices.Sorted(slices.Values(slices.Concat(contents, leftOut))); !slices.Equal(listed, known) {
+		t.Errorf("the manual lists %q\nand a backup knows %q", listed, known)
 	}
 }
 

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +13,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels/discord"
 	"github.com/clawgate/clawgate/channels/feishu"
 	"github.com/clawgate/clawgate/internal/atomicfile"
 	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -53,6 +57,9 @@ func Restore(ctx context.Context, from, dir string, resume bool) (done Restored,
 		return done, err
 	}
 	defer hold.Close()
+	if err := checkNoNodes(dir); err != nil {
+		return done, err
+	}
 	if dir, err = filepath.EvalSymlinks(dir); err != nil { // as the gateway will
 		return done, err
 	}
@@ -78,6 +85,20 @@ func Restore(ctx context.Context, from, dir string, resume bool) (done Restored,
 	}
 	done.Aside, err = swap(staging, dir, replaced)
 	return done, err
+}
+
+// checkNoNodes looks for gateways on PostgreSQL, here or on other machines, which each hold a lock of their own.
+func checkNoNodes(dir string) error {
+	nodes := control.NodeFolder(dir, "")
+	locks, _ := fs.Glob(os.DirFS(nodes), "*/*.lock") // the pattern is valid
+	for _, name := range locks {
+		lock := flock.New(filepath.Join(nodes, name), flock.SetFlag(os.O_RDWR))
+		free, err := lock.TryLock()
+		if lock.Close(); !free {
+			return cmp.Or(err, store.ErrInUse)
+		}
+	}
+	return nil
 }
 
 func stageArchive(ctx context.Context, source *os.File, staging, dir string) (manifest, error) {

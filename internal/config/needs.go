@@ -9,7 +9,7 @@ import (
 
 // ambient are the variables that the gateway, its commands and its MCP servers heed without being told to.
 var ambient = []string{
-	"CLAWGATE_LOG_FORMAT", "PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	"CLAWGATE_NODE", "CLAWGATE_LOG_FORMAT", "PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 }
 

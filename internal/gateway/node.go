@@ -31,6 +31,9 @@ var errNoNodeHere = errors.New("with database.url set, the terminal needs a node
 
 // join makes a gateway a node, if it sees the same files as the others.
 func (g *Gateway) join(ctx context.Context) (leave func(), _ error) {
+	if err := store.CheckWhole(g.dir); err != nil {
+		return nil, err
+	}
 	lock, err := lockNode(ctx, g.dir)
 	if err != nil {
 		return nil, err
