@@ -11,7 +11,7 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-// Everyone, among a channel's members, admits all its senders.
+// Everyone admits all of a channel's senders, where it is among the members.
 const Everyone = "*"
 
 // Waiting is the role, in a list of people, of a stranger who has knocked. It is never stored as one.

@@ -50,7 +50,7 @@ func TestChannelReconnectsWithItsNewSettingsAndLosesNothing(t *testing.T) {
 		w.bob.says("hello")
 		w.bob.gets("private")
 		w.wait(time.Minute)
-		w.ada.gets("thought")
+		w.ada.gets("asks to be let in", "thought")
 
 		w.config.Channels.Telegram = nil
 		w.apply()
