@@ -1,12 +1,12 @@
 package console_test
 
 import (
-	"bufio"
 	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -38,14 +38,14 @@ INSERT INTO outbounds (chat_id, thread, task_id, pause_id, kind, text, reply_to,
 	SELECT iif(i <= 100000, 1, i % 9999 + 2), iif(i <= 100000, 't1', ''), i, 0, 'reply', PROSE, 'm' || i, 0,
 		CASE WHEN i <= 100000 THEN 'sent' WHEN i % 3 = 0 THEN 'failed' WHEN i % 3 = 1 THEN 'parked' ELSE 'pending' END, 0, '', 0, '', at, at, i <= 100000 FROM n WHERE i <= 250000;`
 
-func withHistory(b *testing.B) func(*consoletest.Gateway) {
+func withHistory(b *testing.B, now store.Instant) func(*consoletest.Gateway) {
 	const prose = `'The **figures** for the quarter are in, and they are better than the last. See [the report](https://a.example/r) for each region, and tell me what to do next.'`
 	return func(g *consoletest.Gateway) {
 		g.Seed(func(*store.Tx) error { return nil })
 		db, err := sql.Open("sqlite", filepath.Join(g.Dir, store.FileName)+"?_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=cache_size(-200000)")
 		if err == nil {
 			defer db.Close()
-			_, err = db.Exec(strings.NewReplacer("PROSE", prose, "NOW", fmt.Sprint(store.Now())).Replace(history))
+			_, err = db.Exec(strings.NewReplacer("PROSE", prose, "NOW", fmt.Sprint(now)).Replace(history))
 		}
 		if err != nil {
 			b.Fatal(err)
@@ -60,18 +60,19 @@ func median(all []time.Duration) time.Duration {
 
 // BenchmarkChatPagesWithAMillionMessages fails if the median of a page is over 50 ms.
 func BenchmarkChatPagesWithAMillionMessages(b *testing.B) {
-	g := consoletest.Start(b, withHistory(b))
+	seeded := store.Now()
+	g := consoletest.Start(b, withHistory(b, seeded))
 	for _, page := range [][3]string{
 		{"new", "/chat", "Subject number 9999"},
-		{"long conversation", "/chat/1", "Question 100000"},
+		{"long conversation", "/chat/1", "Question 500000"},
 		{"its start", "/chat/1/earlier?turn=20&aside=999999", "Question 19"},
-		{"another channel's", "/chat/10001", "Question 200000"},
-		{"list's end", "/chat/threads?key=loose&at=" + fmt.Sprint(store.Now().Add(-15*time.Minute)), ""},
+		{"another channel's", "/chat/10001", "Question 490000"},
+		{"list's end", "/chat/threads?key=loose&at=" + fmt.Sprint(seeded-600000+100), "Subject number 99<"},
 		{"search", "/chat/list?q=quarter", "Subject number"},
 		{"search in vain", "/chat/list?q=nowhere", "Nothing matches"},
 		{"search of other channels in vain", "/chat/list?q=nowhere&others=yes", "Nothing matches"},
 		{"inbox", "/inbox", "99+"},
-		{"inbox's end", "/inbox?expires=" + fmt.Sprint(store.Now().Add(time.Hour+55*time.Minute)), ""},
+		{"inbox's end", "/inbox?expires=" + fmt.Sprint(seeded+7200000-100), "figures"},
 		{"failed", "/deliveries?state=failed", "figures"},
 		{"parked, at the end", "/deliveries?state=parked&after=100100", "figures"},
 		{"stuck", "/deliveries?state=pending", "figures"},
@@ -119,7 +120,9 @@ func BenchmarkReplyBesideOpenStreams(b *testing.B) {
 			time.Sleep(60 * time.Millisecond)
 			began := time.Now()
 			g.Post(path, "text", "Hi")
-			awaitEvent(b, bufio.NewReader(stream), "2 messages")
+			for !strings.Contains(g.Get(path+"/earlier?turn=2&aside=1").Body, "Hello.") { // a stream's frames would hide a difference
+				runtime.Gosched()
+			}
 			return time.Since(began)
 		},
 	}

@@ -453,6 +453,24 @@ func TestArrangingConversationsInChromium(t *testing.T) {
 	tab.WaitGone("#groups >> roses")
 }
 
+func TestOnAPhoneInChromium(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t)
+	plot(g, map[string][]model.Reply{"Greet": {{Text: "**Good** morning."}}})
+	converse(g, "Greet me")
+	tab := g.Browser("/inbox")
+	tab.Resize(390, 800)
+	tab.Click(".topbar button")
+	tab.Click("#sidebar a >> Chat")
+	tab.Click(".list-toggle")
+	tab.Click("#groups .thread >> Greet me")
+	tab.Wait(".completed")
+	tab.Eval(`navigator.clipboard.writeText = async (text) => window.copied = text`)
+	tab.Eval(`document.querySelector(".completed .prose").dispatchEvent(new PointerEvent("pointerdown", {pointerType: "touch", bubbles: true}))`)
+	tab.Until(`window.copied === "**Good** morning."`)
+	tab.Until(`document.documentElement.scrollWidth <= innerWidth`)
+}
+
 func TestSetUpHintAndVoiceInChromium(t *testing.T) {
 	t.Parallel()
 	var spoken sync.Map

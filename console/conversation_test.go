@@ -17,6 +17,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/consoletest"
 	"github.com/clawgate/clawgate/internal/emulator/model"
+	"github.com/clawgate/clawgate/internal/emulator/postgres"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 	"github.com/clawgate/clawgate/store"
 )
@@ -270,4 +271,45 @@ func TestFailedAndParkedDeliveriesAreRetriedInChromium(t *testing.T) {
 	tab.Click(".tabs a >> Stuck")
 	tab.Wait(".list >> Held up")
 	tab.Shot("deliveries-stuck")
+}
+
+// TestChatInboxAndDeliveriesOnPostgreSQL reaches each of their queries once.
+func TestChatInboxAndDeliveriesOnPostgreSQL(t *testing.T) {
+	t.Parallel()
+	url := postgres.Database(t)
+	g := consoletest.Start(t, func(g *consoletest.Gateway) { g.Config.Database.URL = url })
+	plot(g, map[string][]model.Reply{
+		"Roses": {
+			calling("write_file", args{"path": "a.txt", "content": "x"}), calling("send_file", args{"path": "a.txt"}),
+			calling("spawn", args{"task": "Look", "label": "Helper", "wait": true}), calling("user_input", args{"question": "Which?"}), {Text: "Planted."},
+		},
+		"title Roses": {{Text: "The garden"}},
+	})
+	g.Telegram.Inject(telegram.On{Method: "sendMessage", Times: 1}, telegram.Fail(http.StatusForbidden, "Forbidden: bot was blocked by the user"))
+	bob := g.Telegram.Direct(telegram.User{ID: 2, Name: "Bob"})
+	bob.Say("Hi")
+	g.Want(g.Post(matches(seen(t, g, "/deliveries", "blocked by"), `action="(.*?/retry)"`)[0]), http.StatusOK)
+	eventually(t, "the delivery", func() bool { return len(bob.Messages()) == 1 })
+
+	g.Want(g.Post("/projects/new", "name", "Garden", "agent", "main"), http.StatusNoContent)
+	path := converse(g, "Roses, 100%", "project", "1")
+	code := matches(seen(t, g, "/inbox", "Which?"), `id="response-(.*?)"`)[0]
+	g.Want(g.Get("/inbox/news?since=0"), http.StatusOK, "Show new")
+	g.Want(g.Get(path), http.StatusOK, "Which?")
+	g.Want(g.Post("/inbox/"+code, "answer", "Red"), http.StatusOK, "Answered")
+	page := seen(t, g, path, "<title>The garden")
+	for _, link := range matches(page, `"(/(?:turns|sent)/[^"]*)"`) {
+		g.Want(g.Get(link), http.StatusOK)
+	}
+	g.Want(g.Post(path+"/pin", "pinned", "yes"), http.StatusNoContent)
+	g.Want(g.Post(path+"/edit", "title", "Flowers", "project", "1"), http.StatusNoContent)
+	g.Want(g.Post(path, "text", "/whoami"), http.StatusNoContent)
+	g.Want(g.Get(path), http.StatusOK, "Planted.", "an admin", "group-pinned")
+	g.Want(g.Get("/chat/list?q=ROSES,+100%25"), http.StatusOK, "Flowers")
+	g.Want(g.Get(fmt.Sprint("/chat/threads?key=pinned&at=", store.Now()+1)), http.StatusOK, "Flowers")
+	g.Want(g.Get("/chat/list?others=yes"), http.StatusOK, "Bob")
+	g.Want(g.Get("/chat/others?q=telegram:2"), http.StatusOK, "Bob")
+	g.Want(g.Get(g.Post(path+"/clear", "confirmed", "yes").Header.Get("X-Redirect")), http.StatusOK, "came before")
+	g.Want(g.Post("/projects/1/delete", "confirmed", "yes"), http.StatusNoContent)
+	g.Want(g.Get(path), http.StatusNotFound)
 }

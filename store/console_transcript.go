@@ -89,8 +89,12 @@ func (r Reader) RecentGlimpses() ([]Glimpse, error) {
 
 // Glimpses returns a page of the conversations of the chats whose "channel:address" holds some words, newest first.
 func (r Reader) Glimpses(words string, before ConversationID, most int) ([]Glimpse, error) {
+	which, args := `c.chat_id <> coalesce(`+consoleChatID+`, 0)`, []any{before}
+	if words != "" {
+		which, args = `(+c.chat_id) IN (SELECT id FROM chats WHERE channel || ':' || address LIKE ? ESCAPE '!')`, append(args, containing(words))
+	}
 	return rows[Glimpse](r, selectGlimpse+`FROM conversations c CROSS JOIN chats ON chats.id = c.chat_id
-		WHERE c.id < ? AND `+elsewhereThanConsole+` AND channel || ':' || address LIKE ? ESCAPE '!' ORDER BY c.id DESC LIMIT ?`, before, containing(words), most)
+		WHERE c.id < ? AND `+which+` AND `+elsewhereThanConsole+` ORDER BY c.id DESC LIMIT ?`, append(args, most)...)
 }
 
 // Outcome returns what a child that has ended handed to its parent.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/console/web"
@@ -110,6 +111,7 @@ func (c *Chat) listOthers(l *list) error {
 	})
 	l.Recent = glimpses{Current: l.Current, Rows: recent[:min(len(recent), listPage/2)]}
 	l.All, err = c.glimpses(l.listQuery, 0)
+	l.All.Rows = only(l.All.Rows, func(g store.Glimpse) bool { return !slices.Contains(l.Recent.Rows, g) })
 	return err
 }
 

@@ -196,7 +196,7 @@ func (g *Gateway) Want(r Response, status int, parts ...string) Response {
 	}
 	for _, part := range parts {
 		if !strings.Contains(r.Body, part) {
-			g.t.Fatalf("%q is missing from %.8000s", part, r.Body)
+			g.t.Fatalf("%q is missing from %.3000s", part, r.Body)
 		}
 	}
 	return r

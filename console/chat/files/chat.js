@@ -36,6 +36,14 @@ function copyOnLongPress() {
   for (const end of ["pointerup", "pointercancel"]) timeline.addEventListener(end, () => clearTimeout(timer));
 }
 
+// holdStill keeps what was pressed under the pointer while it opens, since the conversation otherwise grows upwards.
+function holdStill(summary) {
+  const scroller = find(".scroller"), top = summary.getBoundingClientRect().top;
+  const resized = new ResizeObserver(() => scroller.scrollBy(0, summary.getBoundingClientRect().top - top));
+  resized.observe(summary.parentElement);
+  setTimeout(() => resized.disconnect(), 600);
+}
+
 // The approval's keys
 
 // A key counts only once the request has shown for a moment, so that one meant for a message decides nothing.
@@ -102,5 +110,6 @@ if (chat) {
 if (timeline) {
   document.addEventListener("enhance", sort);
   timeline.addEventListener("click", ({ target }) => target.closest("[data-copy-entry]") && copyEntry(target.closest(".entry")));
+  timeline.addEventListener("click", ({ target }) => target.closest("summary") && holdStill(target.closest("summary")));
   copyOnLongPress();
 }

@@ -6,7 +6,7 @@
 //   form[data-auto]       is sent whenever it changes. form[data-reset] is emptied after success.
 //   [data-dialog], [data-drawer]  on a link: its fragment opens over the page. [data-close] closes that.
 //   [data-open=ID]        opens a dialog that the page already holds.
-//   [data-load=URL]       is filled once it is in view, and again every data-every seconds.
+//   [data-load=URL]       is filled once it is in view, and again every data-every seconds until it holds a [data-final].
 //   a[data-more]          gives way to its fragment once it is in view: the next page of a list. data-more=click waits for that.
 //   [data-stream=URL]     follows server-sent events, while the tab shows.
 //   [data-keep]           keeps its content when the element around it is replaced.
@@ -235,7 +235,7 @@ async function fill(element) {
       if (!every) element.replaceChildren(Object.assign(document.createElement("p"), { className: "note danger", textContent: message }));
     });
   }
-  if (every) setTimeout(fill, every * 1000, element);
+  if (every && !find("[data-final]", element)) setTimeout(fill, every * 1000, element);
 }
 
 const streams = new Map(); // by element
