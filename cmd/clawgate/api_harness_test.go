@@ -97,6 +97,10 @@ func serving(t testing.TB, script func(model.Request) model.Reply, prepare ...fu
 
 func (s *scene) serve() {
 	s.start()
+	s.awaitPort()
+}
+
+func (s *scene) awaitPort() {
 	s.until("the port is open", func() bool {
 		response, err := http.Get(s.url("/healthz"))
 		return err == nil && response.Body.Close() == nil

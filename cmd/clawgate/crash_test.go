@@ -1,11 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -33,12 +33,15 @@ var (
 // the model must do for it, for which chat, and its place in that chat.
 type job string
 
-var jobName = regexp.MustCompile(`(say|write|ask|run)-\d+-\d+\b`)
+var jobName = regexp.MustCompile(`(say|write|ask|run|fail)-\d+-\d+\b`)
 
 func (j job) kind() string { return string(j[:strings.Index(string(j), "-")]) }
 
-// worker is a model without memory: it does the first job of the turn that has no
-// result yet, and once all have one, reports each as "name=outcome#serial;".
+// ledger names the file in which the jobs of one chat leave their effects.
+func (j job) ledger() string { return "effects-" + strings.Split(string(j), "-")[1] }
+
+// worker is a model without memory: it does the first job of the turn that has no result yet, and once
+// all have one, reports each as "name=outcome#serial;". It refuses a "fail" job, with the report as its error.
 func worker() func(model.Request) model.Reply {
 	var serials atomic.Int64
 	return func(r model.Request) model.Reply {
@@ -63,10 +66,16 @@ func worker() func(model.Request) model.Reply {
 			}
 		}
 		report, serial := "finished", serials.Add(1)
-		for _, j := range jobs {
+		for i, j := range jobs {
+			if j.kind() == "fail" {
+				if i == len(jobs)-1 {
+					return model.Reply{Status: http.StatusBadRequest, Error: fmt.Sprintf("refused %s=refused#%d; for good", j, serial)}
+				}
+				continue // an earlier turn's, which has no answer
+			}
 			calls := map[string]model.Call{
-				"write": model.Tool("append_file", map[string]any{"path": "effects", "content": j + "\n"}),
-				"run":   model.Tool("run_command", map[string]any{"command": "echo " + j + " >> effects"}),
+				"write": model.Tool("append_file", map[string]any{"path": j.ledger(), "content": j + "\n"}),
+				"run":   model.Tool("run_command", map[string]any{"command": fmt.Sprint("echo ", j, " >> ", j.ledger())}),
 				"ask":   model.Tool("user_input", map[string]any{"question": "Question " + j + "?", "options": []string{"pressed"}}),
 			}
 			if call, ok := calls[j.kind()]; ok && outcome[j] == "" {
@@ -86,28 +95,42 @@ type patron struct {
 	seat    platform.Seat
 	random  *rand.Rand
 	alive   *sync.RWMutex // held for writing from a kill to the next start
-	jobs    []job
+	kinds   []string      // of which it picks its jobs
+	sent    int
+	jobs    []job // since the chat was last cleared
 	answers map[job]string
 }
 
-// say sends text that is about a job. Where the platform drops what is sent while the gateway
-// is down, no promise covers the message until it is accepted, so kills wait for that.
+// reach runs send once a message can get through. Where the platform drops what is sent while the gateway
+// is down, no promise covers the message until it is accepted, so kills wait until send returns.
+func (p *patron) reach(ctx context.Context, send func() error) error {
+	if !p.Traits().KeepsMessages {
+		p.alive.RLock()
+		defer p.alive.RUnlock()
+		if err := p.wait(ctx, patience, p.Connected); err != nil {
+			return fmt.Errorf("%s: the gateway does not connect: %w", p.Name(), err)
+		}
+	}
+	return send()
+}
+
+// say sends text that is about a job.
 func (p *patron) say(ctx context.Context, j job, text string) error {
 	if p.Traits().KeepsMessages {
 		p.seat.Say(text)
 		return nil
 	}
-	p.alive.RLock()
-	defer p.alive.RUnlock()
-	if err := p.wait(ctx, patience, p.Connected); err != nil {
-		return err
-	}
-	seen := len(p.scene.Model.Requests())
-	p.seat.Say(text)
-	for ctx.Err() == nil && !slices.ContainsFunc(p.scene.Model.Requests()[seen:], func(r model.Request) bool { return bytes.Contains(r.Body, []byte(j)) }) {
-		time.Sleep(time.Millisecond)
-	}
-	return ctx.Err()
+	return p.reach(ctx, func() error {
+		heard := p.scene.Model.Expect(string(j))
+		p.seat.Say(text)
+		select {
+		case <-heard:
+		case <-ctx.Done():
+		case <-time.After(patience):
+			return fmt.Errorf("%s: %q never reached the model; the chat shows %.2000s", p.Name(), text, transcript(p.seat))
+		}
+		return ctx.Err()
+	})
 }
 
 // settle answers a job's prompt by its first button, or by typing.
@@ -127,14 +150,15 @@ func (p *patron) settle(ctx context.Context, j job, prompt platform.Message, typ
 
 // work sends jobs until one is the last.
 func (p *patron) work(ctx context.Context, isLast func(n int) bool) error {
-	kinds := []string{"say", "say", "write", "write", "ask", "run"}
-	if p.ofDevices() {
-		kinds = kinds[:4]
-	}
 	for n, last := 0, false; !last; n++ {
 		last = isLast(n)
-		j := job(fmt.Sprintf("%s-%d-%d", kinds[p.random.IntN(len(kinds))], p.number, n))
-		p.jobs = append(p.jobs, j)
+		j := job(fmt.Sprintf("%s-%d-%d", p.kinds[p.random.IntN(len(p.kinds))], p.number, p.sent))
+		if j.kind() == "fail" && n > 0 { // or it would take the last job down with it
+			if _, err := p.await(ctx, p.seat, " "+string(p.jobs[len(p.jobs)-1])+"="); err != nil {
+				return err
+			}
+		}
+		p.jobs, p.sent = append(p.jobs, j), p.sent+1
 		err := p.say(ctx, j, string(j))
 		var prompt platform.Message
 		switch {
@@ -147,7 +171,7 @@ func (p *patron) work(ctx context.Context, isLast func(n int) bool) error {
 			if prompt, err = p.await(ctx, p.seat, "echo "+string(j)+" "); err == nil {
 				err = p.settle(ctx, j, prompt, regexp.MustCompile(`/approve \w+`).FindString(prompt.Text))
 			}
-		case p.random.IntN(2) == 0 && !last:
+		case j.kind() != "fail" && p.random.IntN(2) == 0 && !last:
 			continue // the next message comes on its heels
 		}
 		if err == nil {
@@ -178,9 +202,8 @@ func (p *patron) check() (repeats, unknown int) {
 		p.t.Errorf("%s: the answers are to\n%v, want\n%v", p.Name(), answered, p.jobs)
 	}
 
-	files, _ := filepath.Glob(filepath.Join(gateway.Workspaces(p.scene.Dir), p.Name()+"-*", "effects"))
 	times := map[job]int{}
-	for _, file := range files {
+	for _, file := range p.ledgers() {
 		effects, _ := os.ReadFile(file)
 		for name := range strings.FieldsSeq(string(effects)) {
 			times[job(name)]++
@@ -188,7 +211,7 @@ func (p *patron) check() (repeats, unknown int) {
 	}
 	for _, j := range p.jobs {
 		switch kind := j.kind(); {
-		case kind == "say":
+		case kind == "say" || kind == "fail":
 		case kind == "ask":
 			if outcomes[j] != p.answers[j] {
 				p.t.Errorf("%s got the answer %q, want %q", j, outcomes[j], p.answers[j])
@@ -202,9 +225,14 @@ func (p *patron) check() (repeats, unknown int) {
 	return repeats, unknown
 }
 
-// patrons makes four on each venue, who are its admins.
-func (s *scene) patrons(venues []venue, alive *sync.RWMutex) (patrons []*patron) {
-	const each = 4
+// ledgers finds the file of the patron's effects, if there is one.
+func (p *patron) ledgers() []string {
+	files, _ := filepath.Glob(filepath.Join(gateway.Workspaces(p.scene.Dir), p.Name()+"-*", p.jobs[0].ledger()))
+	return files
+}
+
+// patrons makes so many on each venue, who are its admins.
+func (s *scene) patrons(venues []venue, each int, alive *sync.RWMutex) (patrons []*patron) {
 	for _, v := range venues {
 		v.Lenient()
 		s.configure(v, each)
@@ -213,10 +241,22 @@ func (s *scene) patrons(venues []venue, alive *sync.RWMutex) (patrons []*patron)
 			if p.random = rand.New(rand.NewPCG(*crashSeed, uint64(1+p.number))); person == each && v.Traits().Groups {
 				p.seat = v.Group(1, 1, person)
 			}
+			if p.kinds = []string{"say", "say", "write", "write"}; !v.ofDevices() {
+				p.kinds = append(p.kinds, "ask", "run")
+			}
 			patrons = append(patrons, p)
 		}
 	}
 	return patrons
+}
+
+// revive kills the gateway and starts it again.
+func (s *scene) revive(venues []venue) {
+	s.Kill()
+	for _, v := range venues {
+		s.until("the platform has noticed", func() bool { return v.Traits().KeepsMessages || !v.Connected() })
+	}
+	s.start()
 }
 
 // TestKillsAtRandomInstantsLoseNothing runs all channels at once. Its seed fixes the
@@ -225,7 +265,7 @@ func TestKillsAtRandomInstantsLoseNothing(t *testing.T) {
 	needShell(t)
 	s, venues := across(t, worker(), strings.Split(*crashOver, ",")...)
 	var alive sync.RWMutex
-	patrons := s.patrons(venues, &alive)
+	patrons := s.patrons(venues, 4, &alive)
 	s.open(venues...)
 	group, working := errgroup.WithContext(t.Context())
 	for _, p := range patrons {
@@ -246,11 +286,7 @@ func TestKillsAtRandomInstantsLoseNothing(t *testing.T) {
 			s.until("no task is left from earlier lives", func() bool { totals := s.totals(); return totals.Running+totals.Queued == 0 })
 		}
 		alive.Lock()
-		s.Kill()
-		for _, v := range venues {
-			s.until("the platform has noticed", func() bool { return v.Traits().KeepsMessages || !v.Connected() })
-		}
-		s.start()
+		s.revive(venues)
 		alive.Unlock()
 	}
 	if err := <-finished; err != nil {

@@ -141,7 +141,7 @@ func TestNodesLoseNothingThroughEveryFault(t *testing.T) {
 		reply.After = 100 * time.Millisecond // so that faults meet tasks that run
 		return reply
 	}, "telegram", "discord", "feishu")
-	patrons := s.patrons(venues, new(sync.RWMutex))
+	patrons := s.patrons(venues, 4, new(sync.RWMutex))
 	s.configure(venues[1], 5)
 	c := s.cluster(server.Database(t), 3)
 	clock := venues[1].Direct(5)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -137,12 +138,12 @@ func (v venue) audit(s *scene) {
 	for _, violation := range v.Violations() {
 		v.t.Errorf("%s: %s", v.Name(), violation)
 	}
-	seen := s.Log()
+	seen := []byte(s.Log())
 	for _, request := range s.Model.Requests() {
-		seen += string(request.Body)
+		seen = append(seen, request.Body...)
 	}
 	for _, secret := range v.Secrets() {
-		if strings.Contains(seen, secret) {
+		if bytes.Contains(seen, []byte(secret)) {
 			v.t.Errorf("%s: the log or a prompt holds the secret %q", v.Name(), secret)
 		}
 	}

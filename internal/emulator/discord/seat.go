@@ -77,6 +77,12 @@ func (s *Seat) Delete(messageID string) {
 	s.channel.find(messageID).remove()
 }
 
+// Clear removes every message.
+func (s *Seat) Clear() {
+	defer s.server.change()()
+	s.channel.messages = nil
+}
+
 // Post sends a message and returns its id.
 func (s *Seat) Post(p Post) string {
 	defer s.server.change()()

@@ -125,6 +125,9 @@ func (seat *Seat) Press(m platform.Message, button int) {
 	s.change(func() { s.announcePress(seat, m.ID, m.Buttons[button].Data) })
 }
 
+// Clear implements [platform.Seat].
+func (seat *Seat) Clear() { seat.server.change(func() { seat.chat.messages = nil }) }
+
 // Messages implements [platform.Seat].
 func (seat *Seat) Messages() (shown []platform.Message) {
 	seat.server.mu.Lock()

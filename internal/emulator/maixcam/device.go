@@ -60,6 +60,7 @@ type Device struct {
 	unacked    []frame
 	loseAck    bool
 	commands   []Command
+	shown      map[string]bool // by id
 	errors     []string
 	violations []string
 }
@@ -70,7 +71,7 @@ type frame map[string]any
 func Start(options Options) *Device {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
-	d := &Device{options: options, boot: rand.Text()[:8], stop: func() { cancel(); <-done }}
+	d := &Device{options: options, boot: rand.Text()[:8], shown: map[string]bool{}, stop: func() { cancel(); <-done }}
 	go func() {
 		defer close(done)
 		for pause := firstPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
@@ -197,8 +198,8 @@ func (d *Device) take(line []byte) {
 
 func (d *Device) show(c Command) {
 	identified := c.ID != "" && !d.bare()
-	if !identified || !slices.ContainsFunc(d.commands, func(shown Command) bool { return shown.ID == c.ID }) {
-		d.commands = append(d.commands, c)
+	if !identified || !d.shown[c.ID] {
+		d.commands, d.shown[c.ID] = append(d.commands, c), true
 	}
 	switch {
 	case d.loseAck:

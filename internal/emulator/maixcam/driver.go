@@ -204,6 +204,8 @@ func (s seat) Say(text string) {
 	s.device.Detect(Detection{Label: text, Score: 0.9})
 }
 
+func (s seat) Clear() { s.device.change(func() { s.device.commands = nil }) }
+
 func (s seat) Messages() (messages []platform.Message) {
 	for _, command := range s.device.Status().Commands {
 		messages = append(messages, platform.Message{ID: command.ID, Text: command.Message, Changed: command.At})

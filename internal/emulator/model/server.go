@@ -4,6 +4,7 @@
 package model
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"io"
@@ -19,6 +20,7 @@ type Server struct {
 	script   func(Request) Reply
 	rules    Rules
 	requests []Request
+	expected []expectation
 	refusals []string
 	issued   map[string]issue // by call id
 }
@@ -62,6 +64,20 @@ func (s *Server) Forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = nil
+}
+
+type expectation struct {
+	text []byte
+	met  chan struct{}
+}
+
+// Expect returns a channel that is closed by the next request whose body holds text.
+func (s *Server) Expect(text string) <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e := expectation{[]byte(text), make(chan struct{})}
+	s.expected = append(s.expected, e)
+	return e.met
 }
 
 // Refusals says why requests were refused as malformed. A wrong key and an
@@ -121,6 +137,13 @@ func (s *Server) admit(req Request, malformed error) (func(Request) Reply, Rules
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, req)
+	s.expected = slices.DeleteFunc(s.expected, func(e expectation) bool {
+		met := bytes.Contains(req.Body, e.text)
+		if met {
+			close(e.met)
+		}
+		return met
+	})
 	if malformed == nil {
 		malformed = s.rules.check(req, s.issued)
 	}

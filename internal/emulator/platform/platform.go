@@ -77,6 +77,8 @@ type Seat interface {
 	Press(m Message, button int)
 	// Messages returns the bot's messages that show from this seat, oldest first.
 	Messages() []Message
+	// Clear empties the chat, which keeps a long story's cost in step with its length.
+	Clear()
 }
 
 // A Message is a message of the bot's as it shows now.

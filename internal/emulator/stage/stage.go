@@ -118,6 +118,14 @@ func (s *Stage) Stop(signal os.Signal) error {
 // Kill ends the gateway as kill -9 does.
 func (s *Stage) Kill() { _ = s.Stop(os.Kill) } // its error says that it was killed
 
+// HangUp closes the connections to the emulators that are idle.
+func (s *Stage) HangUp() {
+	for _, server := range s.servers {
+		server.SetKeepAlivesEnabled(false)
+		server.SetKeepAlivesEnabled(true)
+	}
+}
+
 // Log returns all that the gateway's processes have printed.
 func (s *Stage) Log() string {
 	output, _ := os.ReadFile(s.logPath()) // none before the first start

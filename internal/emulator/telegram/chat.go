@@ -70,6 +70,14 @@ func list[T any](s *Server, chatID int64, pick func(*chat) []T) []T {
 	return nil
 }
 
+// Clear empties a chat's history.
+func (s *Server) Clear(chatID int64) {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	c := s.chat(chatID)
+	c.shown, c.drafts, c.typings = nil, nil, nil
+}
+
 // Migrate upgrades a group to a supergroup, whose id must start with -100, and
 // tells the bot in both. Sends to the old id fail from then on.
 func (s *Server) Migrate(from, to int64) {

@@ -72,6 +72,9 @@ func (seat) Press(platform.Message, int) { panic(unsupported) }
 // Reply only sends the text, as Xiaoyi has no quotes.
 func (s seat) Reply(_ platform.Message, text string) { s.Say(text) }
 
+// Clear only empties the screen, unlike the session's.
+func (s seat) Clear() { s.server.change(func() { s.texts = nil }) }
+
 func (s seat) SendFile(name string, data []byte) {
 	s.Send(s.driver.File(s.driver.web.URL, name, data))
 }

@@ -31,6 +31,8 @@ func (s seat) Reply(to platform.Message, text string) {
 
 func (s seat) SendFile(name string, data []byte) { s.sent(s.person.SendDocument(name, data, "")) }
 
+func (s seat) Clear() { s.driver.server.Clear(s.chat) }
+
 func (s seat) sent(update telegram.Update) { s.driver.latest.Store(&update) }
 
 func (s seat) Press(m platform.Message, button int) {
