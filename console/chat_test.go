@@ -200,10 +200,9 @@ func TestApprovingByKeyboardInChromium(t *testing.T) {
 	}
 	tab.Wait("#state >> Waiting")
 	tab.Shot("chat-approval")
-	tab.Click("#composer textarea")
-	tab.Press("y") // here it is only a letter
-	tab.Until(`document.querySelector("textarea").value === "y"`)
-	tab.Press(kb.Backspace)
+	press("any", "kept.txt") // a word, whose letters decide nothing
+	tab.Until(`document.querySelector("textarea").value === "any"`)
+	tab.Press(strings.Repeat(kb.Backspace, 3))
 	tab.Click("#panel .prose")
 	press("y", "kept.txt")
 	press(kb.Escape, "refused.txt")

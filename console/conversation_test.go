@@ -2,9 +2,11 @@ package console_test
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"html"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -27,7 +29,7 @@ func openStream(t testing.TB, g *consoletest.Gateway, path string) io.ReadCloser
 	t.Helper()
 	address := matches(g.Want(g.Get(path), http.StatusOK).Body, `data-stream="(.*?)"`)[0]
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, g.URL+address, nil)
-	response, err := g.Client.Do(request) //nolint:bodyclose // the caller or the cleanup does
+	response, err := g.Client.Do(request)
 	if err != nil || response.StatusCode != http.StatusOK {
 		t.Fatal(response, err)
 	}
@@ -182,6 +184,34 @@ func wantNowhere(t *testing.T, g *consoletest.Gateway, words string) {
 	if at := strings.Index(content, words); at >= 0 {
 		t.Errorf("the database holds %q", content[at-100:at+100])
 	}
+}
+
+func TestSentFilesAndNoticesOutlastTheSweeps(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t)
+	plot(g, map[string][]model.Reply{"file": {calling("write_file", args{"path": "a.txt", "content": "kept"}), calling("send_file", args{"path": "a.txt"}), {Text: "Sent."}}})
+	path := converse(g, "Send a file")
+	file := matches(seen(t, g, path, "Sent."), `href="(/sent/\d+)"`)[0]
+	g.Stop()
+	g.Seed(func(tx *store.Tx) error {
+		c, err := tx.Conversation(1)
+		tx.Now = tx.Now.Add(-40 * 24 * time.Hour)
+		for i := 0; i < 2 && err == nil; i++ { // the newest is never swept
+			err = tx.AddOutbound(&bus.Outbound{Chat: c.Chat, Thread: c.Thread, TaskID: 1, ReplyTo: "1", Kind: store.OutboundNotice, Text: fmt.Sprint("Old notice ", i)})
+		}
+		return err
+	})
+	s, err := store.Open(g.Dir, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	needed, err := s.UnsentFiles() // which the spool's sweep spares
+	if err = errors.Join(err, s.Sweep(t.Context()), s.Close()); err != nil || len(needed) != 1 {
+		t.Fatalf("%d files are spared: %v", len(needed), err)
+	}
+	g.Run()
+	g.Want(g.Get(file), http.StatusOK, "kept")
+	g.Want(g.Get(path), http.StatusOK, "Old notice 0")
 }
 
 func TestErasureInTheConsoleTakesItsListToo(t *testing.T) {

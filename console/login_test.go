@@ -187,7 +187,8 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 	g := consoletest.Start(t)
 	back := stranger(g)
 	refused := 0
-	for ; signIn(g, consoletest.User, "a wrong guess").Status == http.StatusForbidden && refused < 20; refused++ {
+	for signIn(g, consoletest.User, "a wrong guess").Status == http.StatusForbidden && refused < 20 {
+		refused++
 	}
 	if limited := g.Want(signIn(g, consoletest.User, consoletest.Password), http.StatusTooManyRequests); refused < 5 || refused > 7 || limited.Header.Get("Retry-After") == "" {
 		t.Errorf("%d guesses were heard, and then came %v", refused, limited.Header)

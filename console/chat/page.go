@@ -138,8 +138,8 @@ func (c *Chat) blank(r *web.Request, m *room) *view {
 		custom, _ := a.Policies.Names() // choosing one would give the cause
 		v.Title = cmp.Or(m.Listed.Title, r.Say("New conversation"))
 		v.Policies = append([]policy.Name{policy.Workspace, policy.Manual, policy.Unrestricted}, custom...)
-		if !slices.Contains(v.Policies, v.Abilities.Policy) { // its file is gone
-			v.Policies = append(v.Policies, v.Abilities.Policy)
+		if !slices.Contains(v.Policies, v.Policy) { // its file is gone
+			v.Policies = append(v.Policies, v.Policy)
 		}
 	}
 	return v

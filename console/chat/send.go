@@ -49,7 +49,7 @@ func (c *Chat) begin(r *web.Request) error {
 		return web.Invalid("", r.Say("That agent is disabled or gone."))
 	}
 	var first []bus.Inbound
-	if chosen := r.Field("policy"); chosen != "" && chosen != string(v.Abilities.Policy) {
+	if chosen := r.Field("policy"); chosen != "" && chosen != string(v.Policy) {
 		command, err := c.policyCommand(r)
 		if err != nil {
 			return err

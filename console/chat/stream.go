@@ -77,7 +77,7 @@ func (f *follower) update(n news) (within time.Duration, _ error) {
 	if err != nil || changed != "" && !f.stream.Swap(changed) {
 		return 0, err
 	}
-	if !f.room.Own() || f.view.Abilities.Model == "" {
+	if !f.room.Own() || f.view.Model == "" {
 		return lookEvery, nil
 	}
 	return web.Heartbeat, nil

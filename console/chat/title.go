@@ -22,13 +22,13 @@ func Titles(s *store.Store, b *bus.Bus) agent.Feature {
 		if c.Chat.Channel != store.ConsoleChannel || c.JobID != 0 || c.Turns > 0 || change.End != store.TaskCompleted {
 			return
 		}
-		exchange := "Person: " + text.Head(job.Task.Input.Text, 1500)
+		exchange := []string{"Person: " + text.Head(job.Task.Input.Text, 1500)}
 		for _, o := range change.Send {
 			if o.Kind == store.OutboundReply {
-				exchange += "\n\nAssistant: " + text.Head(o.Text, 500)
+				exchange = append(exchange, "Assistant: "+text.Head(o.Text, 500))
 			}
 		}
-		change.Background = append(change.Background, store.Task{Kind: store.TaskTitle, Input: store.Message{Text: exchange}})
+		change.Background = append(change.Background, store.Task{Kind: store.TaskTitle, Input: store.Message{Text: strings.Join(exchange, "\n\n")}})
 	}
 	work := func(ctx context.Context, job agent.Job) error {
 		about, err := s.Conversation(job.Conversation.About)

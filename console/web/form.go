@@ -102,7 +102,7 @@ func isText(form url.Values) bool {
 // finish reports a route's error, if it had one.
 func (r *Request) finish(err error) {
 	if r.MultipartForm != nil {
-		defer r.MultipartForm.RemoveAll()
+		_ = r.MultipartForm.RemoveAll() // they are in the system's folder for what is temporary
 	}
 	if err == nil || r.Context().Err() != nil {
 		return

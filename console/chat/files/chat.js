@@ -63,8 +63,12 @@ function noticeApproval() {
 function decideByKey(event) {
   const choice = { y: "approve", enter: "approve", n: "reject", escape: "reject" }[event.key?.toLowerCase()];
   const onPanel = event.target === document.body || event.target.matches("#panel .request") || event.target.closest("#panel") && event.key !== "Enter";
-  if (!choice || !shown || !onPanel || event.defaultPrevented || event.repeat || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (find("dialog[open], #list:popover-open, #sidebar:popover-open") || !("armed" in shown.dataset)) return;
+  if (!shown || !onPanel || event.defaultPrevented || event.repeat || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (find("dialog[open], #list:popover-open, #sidebar:popover-open")) return;
+  if (!choice || !("armed" in shown.dataset)) {
+    if (/^\S$/.test(event.key)) find("#composer textarea").focus(); // a message has begun, and its later letters are no decisions
+    return;
+  }
   event.preventDefault();
   shown.requestSubmit(shown.querySelector(`[value=${choice}]`));
 }
