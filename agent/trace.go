@@ -51,7 +51,10 @@ func (t Traces) List(f store.TraceFilter, most int) ([]TraceSummary, error) {
 }
 
 // Get returns a task's trace, or nil.
-func (t Traces) Get(id store.TaskID) (*Trace, error) {
+func (t Traces) Get(id store.TaskID) (*Trace, error) { return t.get(id, t.modelCalls) }
+
+// get leaves the trace's calls to describe.
+func (t Traces) get(id store.TaskID, describe func(store.Turn, []store.Usage) ([]ModelCall, error)) (*Trace, error) {
 	// Calls are read first, so that the steps which they name are there even if the task is running.
 	calls, err := t.Store.Calls(id)
 	if err != nil {
@@ -69,7 +72,7 @@ func (t Traces) Get(id store.TaskID) (*Trace, error) {
 	if trace.Timeline, err = t.timeline(turn, calls); err != nil {
 		return nil, err
 	}
-	trace.Calls, err = t.modelCalls(turn, calls)
+	trace.Calls, err = describe(turn, calls)
 	return trace, err
 }
 

@@ -91,8 +91,11 @@ func (d *desk) fireOnTime(job *store.Job) error {
 // hindrance returns why a job's creator, as they stand now, may not have it.
 func (d *desk) hindrance(job *store.Job, table timetable.Timetable) (Refusal, error) {
 	_, user := job.Creator.Split()
-	if admitted, err := d.Admits(Inbound{Place: PlaceOf(job.Chat, job.Thread), Sender: Sender{ID: user, Groups: job.CreatorGroups}}); !admitted {
+	if admitted, err := d.Admits(Inbound{Place: PlaceOf(job.Chat, job.Thread), Sender: Sender{ID: user, Groups: job.CreatorGroups}}); !admitted && job.Creator != store.ConsolePerson {
 		return Refusal(locale.Phrase("The job's creator no longer has access here.")), err
+	}
+	if d.intrudes(job) {
+		return Refusal(locale.Phrase("A member's direct chat can be sent a reminder, but only they can schedule a task in it.")), nil
 	}
 	older, err := d.tx.JobsBefore(job.Creator, job.ID)
 	switch admin := d.IsAdmin(job.Creator); {

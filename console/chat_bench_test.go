@@ -38,14 +38,14 @@ INSERT INTO outbounds (chat_id, thread, task_id, pause_id, kind, text, reply_to,
 	SELECT iif(i <= 100000, 1, i % 9999 + 2), iif(i <= 100000, 't1', ''), i, 0, 'reply', PROSE, 'm' || i, 0,
 		CASE WHEN i <= 100000 THEN 'sent' WHEN i % 3 = 0 THEN 'failed' WHEN i % 3 = 1 THEN 'parked' ELSE 'pending' END, 0, '', 0, '', at, at, i <= 100000 FROM n WHERE i <= 250000;`
 
-func withHistory(b *testing.B, now store.Instant) func(*consoletest.Gateway) {
+func withHistory(b *testing.B, now store.Instant, more ...string) func(*consoletest.Gateway) {
 	const prose = `'The **figures** for the quarter are in, and they are better than the last. See [the report](https://a.example/r) for each region, and tell me what to do next.'`
 	return func(g *consoletest.Gateway) {
 		g.Seed(func(*store.Tx) error { return nil })
 		db, err := sql.Open("sqlite", filepath.Join(g.Dir, store.FileName)+"?_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=cache_size(-200000)")
 		if err == nil {
 			defer db.Close()
-			_, err = db.Exec(strings.NewReplacer("PROSE", prose, "NOW", fmt.Sprint(now)).Replace(history))
+			_, err = db.Exec(strings.NewReplacer("PROSE", prose, "NOW", fmt.Sprint(now)).Replace(history + strings.Join(more, "")))
 		}
 		if err != nil {
 			b.Fatal(err)
@@ -62,7 +62,7 @@ func median(all []time.Duration) time.Duration {
 func BenchmarkChatPagesWithAMillionMessages(b *testing.B) {
 	seeded := store.Now()
 	g := consoletest.Start(b, withHistory(b, seeded))
-	for _, page := range [][3]string{
+	timePages(b, g, [][3]string{
 		{"new", "/chat", "Subject number 9999"},
 		{"long conversation", "/chat/1", "Question 500000"},
 		{"its start", "/chat/1/earlier?turn=20&aside=999999", "Question 19"},
@@ -76,7 +76,12 @@ func BenchmarkChatPagesWithAMillionMessages(b *testing.B) {
 		{"failed", "/deliveries?state=failed", "figures"},
 		{"parked, at the end", "/deliveries?state=parked&after=100100", "figures"},
 		{"stuck", "/deliveries?state=pending", "figures"},
-	} {
+	})
+}
+
+// timePages takes the name of each page, its path, and words that it must hold.
+func timePages(b *testing.B, g *consoletest.Gateway, pages [][3]string) {
+	for _, page := range pages {
 		b.Run(page[0], func(b *testing.B) {
 			g.Want(g.Get(page[1]), http.StatusOK, page[2])
 			var took []time.Duration

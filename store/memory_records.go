@@ -52,8 +52,3 @@ func (tx *Tx) EraseRecordsHeldBy(holder Holder) error {
 	}
 	return tx.exec(`DELETE FROM shelves WHERE holder = ?`, holder)
 }
-
-// Holders returns those who keep anything under an agent.
-func (r Reader) Holders(agent string) ([]Holder, error) {
-	return rows[Holder](r, `SELECT DISTINCT holder FROM shelves WHERE agent = ? AND texts > 0 ORDER BY holder`, agent)
-}

@@ -149,7 +149,7 @@ func TestIndexFollowsEveryChangeAndErasureLeavesNothing(t *testing.T) {
 	if left, _ := s.RecordsHeldBy(group); len(left) != len(theirs) {
 		t.Errorf("the group keeps %d entries, want the other member's %d", len(left), len(theirs))
 	}
-	if holders, _ := s.Holders("main"); !slices.Equal(holders, []Holder{group}) {
+	if holders, _ := s.Keepers("main", Memories, "", "", 10); len(holders) != 1 || holders[0].Holder != group {
 		t.Errorf("the holders are %q", holders)
 	}
 	write(t, s, func(tx *Tx) error { return tx.EraseRecordsHeldBy(group) })

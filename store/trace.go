@@ -19,6 +19,8 @@ type TraceFilter struct {
 	Since, Until Instant
 	// Before is the last task of the page before.
 	Before TaskID
+	// First is the oldest task to look at. It bounds the work, whatever the other fields are.
+	First TaskID
 	// Background adds the work that no person waits for, such as recaps.
 	Background bool
 }
@@ -49,7 +51,9 @@ func (r Reader) Traces(f TraceFilter, most int) ([]TraceSummary, error) {
 	where(&w, `t.requester = ?`, f.Person)
 	where(&w, `t.created_at >= ?`, f.Since)
 	where(&w, `t.created_at < ?`, f.Until)
-	if f.Chat != 0 { // ended tasks and open ones are in different indexes
+	if where(&w, `t.id >= ?`, f.First); f.First != 0 {
+		where(&w, `c.chat_id = ?`, f.Chat)
+	} else if f.Chat != 0 { // ended tasks and open ones are in different indexes
 		const inChat = ` AND conversation_id IN (SELECT id FROM conversations WHERE chat_id = ?) AND id < ?`
 		before := cmp.Or(f.Before, math.MaxInt64)
 		w.sql += ` AND t.id IN (SELECT id FROM tasks WHERE position > 0` + inChat + ` UNION ALL SELECT id FROM tasks WHERE position = 0` + inChat + `)`

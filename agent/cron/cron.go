@@ -85,8 +85,8 @@ func refusalIn(err error) (string, bool) {
 	return string(refusal), ok
 }
 
-// span writes a length of time without its empty units.
-func span(d time.Duration) (s string) {
+// Span writes a length of time without its empty units.
+func Span(d time.Duration) (s string) {
 	for _, unit := range []struct {
 		size time.Duration
 		name string

@@ -12,15 +12,17 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/bus/timetable"
+	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
 )
 
+// The limits of a job.
 const (
-	maxMessage, maxName = 8000, 60 // characters
-	// maxSeconds is ten years, which also tells a Unix time from a delay.
-	maxSeconds = 10 * 366 * 24 * 3600
+	MaxMessage, maxName = 8000, 60 // characters
+	// MaxSeconds is ten years, which also tells a Unix time from a delay.
+	MaxSeconds = 10 * 366 * 24 * 3600
 )
 
 //go:embed cron.md
@@ -90,8 +92,8 @@ func (a *arguments) Normalize() error {
 func (a *arguments) checkContent() error {
 	a.Message, a.Kind, a.Conversation = strings.TrimSpace(a.Message), cmp.Or(fold(a.Kind), "task"), cmp.Or(fold(a.Conversation), "fixed")
 	switch {
-	case a.Message == "" || utf8.RuneCountInString(a.Message) > maxMessage:
-		return fmt.Errorf("add needs a message, of at most %d characters", maxMessage)
+	case a.Message == "" || utf8.RuneCountInString(a.Message) > MaxMessage:
+		return fmt.Errorf("add needs a message, of at most %d characters", MaxMessage)
 	case a.Kind != "task" && a.Kind != "reminder":
 		return errors.New("kind must be task or reminder")
 	case a.Conversation != "fixed" && a.Conversation != "new":
@@ -110,7 +112,7 @@ func (a *arguments) checkSchedule() (err error) {
 	switch seconds := cmp.Or(a.AtSeconds, a.EverySeconds); {
 	case given != 1:
 		return errors.New(`add takes exactly one schedule, such as at_seconds=600, every_seconds=3600 or cron_expr="30 8 * * *"`)
-	case seconds < 0 || seconds > maxSeconds:
+	case seconds < 0 || seconds > MaxSeconds:
 		return errors.New("at_seconds and every_seconds count from now, from 1 second to ten years: 600 is ten minutes")
 	case seconds == 0:
 		_, err = timetable.ParseCron(a.Cron, time.UTC)
@@ -141,15 +143,21 @@ func (a *arguments) carryOut(tx *store.Tx, jobs bus.Jobs, env tools.Env) (string
 }
 
 func (a *arguments) job(now store.Instant, env tools.Env) *store.Job {
-	task, message := env.Turn.Task, env.Mask.Hide(a.Message)
+	task := env.Turn.Task
 	job := &store.Job{
 		CreatorName: task.RequesterName, CreatorGroups: task.Input.Groups,
-		Name: text.Excerpt(cmp.Or(env.Mask.Hide(strings.TrimSpace(a.Name)), message), maxName), Message: message,
 		Reminder: a.Kind == "reminder", Fresh: a.Conversation == "new",
 		Every: time.Duration(a.EverySeconds) * time.Second, Cron: a.Cron, Zone: strings.TrimSpace(a.Zone),
 	}
+	job.Name, job.Message = Texts(a.Name, a.Message, env.Mask)
 	if a.AtSeconds != 0 {
 		job.At = now.Add(time.Duration(a.AtSeconds) * time.Second)
 	}
 	return job
+}
+
+// Texts returns a job's name and message as they are kept. Without a name, it goes by the start of its message.
+func Texts(name, message string, mask secret.Masker) (string, string) {
+	message = mask.Hide(message)
+	return text.Excerpt(cmp.Or(mask.Hide(strings.TrimSpace(name)), message), maxName), message
 }

@@ -50,7 +50,7 @@ func (w wording) job(job *store.Job) string {
 	if job.Cron != "" {
 		facts[1] = "`" + job.Cron + "`"
 	} else if job.Every > 0 {
-		facts[1] = w.say("every %s", span(job.Every))
+		facts[1] = w.say("every %s", Span(job.Every))
 	}
 	switch job.State {
 	case store.JobPaused:
@@ -96,7 +96,7 @@ func (w wording) firing(job *store.Job, f store.Firing) string {
 		store.FiringStopped: w.say("stopped"), store.FiringSkipped: w.say("skipped"),
 	}[f.Status]}
 	if f.ConversationID != 0 && f.EndedAt != 0 {
-		facts = append(facts, w.say("took %s", span(f.EndedAt.Time().Sub(f.StartedAt.Time()))))
+		facts = append(facts, w.say("took %s", Span(f.EndedAt.Time().Sub(f.StartedAt.Time()))))
 	}
 	if f.Manual {
 		facts = append(facts, w.say("on request"))

@@ -91,11 +91,8 @@ func (j *Journal) buttons(call *bus.Invocation, e *store.Experience) (buttons []
 		Accept: j.say("Accept #%d", e.ID), Reject: j.say("Reject #%d", e.ID), Pin: j.say("Pin #%d", e.ID),
 		Unpin: j.say("Unpin #%d", e.ID), Promote: j.say("Promote #%d", e.ID), Forget: j.say("Forget #%d", e.ID),
 	}
-	for _, d := range decisions {
-		moot := d == Pin && e.Pinned || d == Unpin && !e.Pinned || d == Promote && e.Promoted()
-		if !moot && d.check(e, call.Sender, call.ByAdmin) == nil {
-			buttons = append(buttons, bus.Button{Label: labels[d], Data: fmt.Sprintf("/%s %s %d", commandName, d, e.ID)})
-		}
+	for _, d := range Choices(e, call.Sender, call.ByAdmin) {
+		buttons = append(buttons, bus.Button{Label: labels[d], Data: fmt.Sprintf("/%s %s %d", commandName, d, e.ID)})
 	}
 	return buttons
 }

@@ -66,6 +66,14 @@ func (d Decision) check(e *store.Experience, by store.PersonID, admin bool) erro
 	return Refusal(why)
 }
 
+// Choices returns the decisions that someone can make about an entry, and that would change it.
+func Choices(e *store.Experience, by store.PersonID, admin bool) []Decision {
+	return slices.DeleteFunc(slices.Clone(decisions), func(d Decision) bool {
+		moot := d == Pin && e.Pinned || d == Unpin && !e.Pinned || d == Promote && e.Promoted()
+		return moot || d.check(e, by, admin) != nil
+	})
+}
+
 // changesSkill reports whether a decision needs file work, which no transaction may wait for.
 func (d Decision) changesSkill(e *store.Experience) bool {
 	return d == Accept && e.Kind == store.SkillUpdate

@@ -30,7 +30,7 @@ func (j *Journal) recall(_ context.Context, job agent.Job) (string, []store.Usag
 		if e.State != store.ExperienceAccepted || e.Risky && t.doubtful {
 			continue
 		}
-		if line := "[" + knowHow(e, locale.English) + "]"; len(lines) < maxRecalled && !slices.Contains(lines, line) {
+		if line := "[" + KnowHow(e, locale.English) + "]"; len(lines) < maxRecalled && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

@@ -29,7 +29,8 @@ const (
 	// Daily is when [ReviewAll] is to run, as a cron expression.
 	Daily = "0 1 * * *"
 
-	reportsKept = 30
+	latestReport = "latest.md"
+	reportsKept  = 30
 	// The limits of polishing: characters in, and tokens out.
 	polishIn, polishOut = 12_000, 800
 )
@@ -41,11 +42,16 @@ var polishPrompt string
 func ReviewAll(round bus.Round) error {
 	newest, err := round.Tx.NewestExperiences()
 	for _, e := range newest {
-		if err := round.Background(e.ConversationID, e.Requester, store.Task{Kind: taskDailyReview}); err != nil {
+		if err := Review(round, e); err != nil {
 			return err
 		}
 	}
 	return err
+}
+
+// Review queues one for the chat and agent of an entry.
+func Review(round bus.Round, e *store.Experience) error {
+	return round.Background(e.ConversationID, e.Requester, store.Task{Kind: taskDailyReview})
 }
 
 // review writes a chat's report. The plain one is on disk before any model is asked.
@@ -121,16 +127,14 @@ func (j *Journal) polish(ctx context.Context, job agent.Job, report string) (str
 
 // saveReport writes the dated report and the latest, and drops the oldest. No link leads it out of the workspace.
 func saveReport(job agent.Job, date, report string) error {
-	env, dir := job.Env(), "experience"
-	if owner := env.Turn.Agent; owner.Root != owner.Name { // it shares its workspaces
-		dir = path.Join(dir, owner.Name)
-	}
+	env := job.Env()
+	dir := reportFolder(env.Turn.Agent)
 	workspace, err := atomicfile.OpenFolder(env.Workspace)
 	if err != nil {
 		return err
 	}
 	defer workspace.Close()
-	for _, name := range []string{date + ".md", "latest.md"} {
+	for _, name := range []string{date + ".md", latestReport} {
 		name = filepath.Join(dir, name)
 		if _, err := workspace.Lstat(name); err == nil && !isReport(workspace, name) {
 			return fmt.Errorf("%s is someone's own file", name)
@@ -140,6 +144,13 @@ func saveReport(job agent.Job, date, report string) error {
 		}
 	}
 	return dropOldReports(workspace, dir)
+}
+
+func reportFolder(owner store.Agent) string {
+	if owner.Root != owner.Name { // it shares its workspaces
+		return path.Join("experience", owner.Name)
+	}
+	return "experience"
 }
 
 func dropOldReports(workspace *os.Root, dir string) error {

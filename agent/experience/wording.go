@@ -9,8 +9,8 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-// knowHow returns what a workflow or a lesson says, on one line.
-func knowHow(e *store.Experience, l locale.Language) string {
+// KnowHow returns what a workflow or a lesson says, on one line.
+func KnowHow(e *store.Experience, l locale.Language) string {
 	steps := "`" + strings.Join(e.Steps, "` → `") + "`"
 	sentences := []string{l.Say("These steps have worked: %s.", steps)}
 	if e.Kind == store.Lesson {
@@ -43,7 +43,7 @@ func (j *Journal) Show(e *store.Experience) string {
 	state := map[store.ExperienceState]string{
 		store.ExperiencePending: j.say("pending"), store.ExperienceAccepted: j.say("accepted"), store.ExperienceRejected: j.say("rejected"),
 	}[e.State]
-	about, body := j.say(e.Signature)+" · "+j.say(e.Object), knowHow(e, j.config.Language)
+	about, body := j.say(e.Signature)+" · "+j.say(e.Object), KnowHow(e, j.config.Language)
 	if e.Kind == store.SkillUpdate {
 		about, body = text.Literal(e.Skill), text.CodeBlock(Diff(e))
 	}

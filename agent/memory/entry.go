@@ -15,9 +15,10 @@ import (
 	"github.com/clawgate/clawgate/tools"
 )
 
+// The limits of a [Note].
 const (
-	maxContent = 2000 // characters
-	maxTags    = 10
+	MaxContent = 2000 // characters
+	MaxTags    = 10
 	maxTag     = 40
 )
 
@@ -37,10 +38,10 @@ func (n *Note) check() error {
 		return errors.New("type must be fact, preference or rule")
 	case strings.TrimSpace(n.Content) == "":
 		return errors.New("content is empty")
-	case length > maxContent:
-		return fmt.Errorf("content has %d characters, over the limit of %d; save one point at a time, or add a file to the knowledge base", length, maxContent)
-	case len(n.Tags) > maxTags:
-		return fmt.Errorf("there are over %d tags", maxTags)
+	case length > MaxContent:
+		return fmt.Errorf("content has %d characters, over the limit of %d; save one point at a time, or add a file to the knowledge base", length, MaxContent)
+	case len(n.Tags) > MaxTags:
+		return fmt.Errorf("there are over %d tags", MaxTags)
 	}
 	return nil
 }
@@ -59,7 +60,7 @@ func (m *Memory) clean(s string) string { return tools.Printable(m.config.Mask.H
 func union(lists ...[]string) (tags []string) {
 	for _, tag := range slices.Concat(lists...) {
 		tag = strings.Join(strings.Fields(tag), " ")
-		if tag != "" && len(tags) <= maxTags && !slices.ContainsFunc(tags, func(seen string) bool { return strings.EqualFold(seen, tag) }) {
+		if tag != "" && len(tags) <= MaxTags && !slices.ContainsFunc(tags, func(seen string) bool { return strings.EqualFold(seen, tag) }) {
 			tags = append(tags, tag)
 		}
 	}

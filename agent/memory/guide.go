@@ -12,7 +12,7 @@ import (
 
 const (
 	// The agent's layer has this much room to itself, so that no member can push an admin's rules out.
-	standingRoom = maxContent
+	standingRoom = MaxContent
 	maxStanding  = 50
 )
 
@@ -64,7 +64,7 @@ func (m *Memory) standing(t *tools.Turn) (_ string, lasting bool, _ error) {
 		}
 		room := standingRoom
 		entries = slices.DeleteFunc(entries, func(e *store.Entry) bool {
-			room -= min(utf8.RuneCountInString(e.Content), maxContent) // masking may have lengthened it
+			room -= min(utf8.RuneCountInString(e.Content), MaxContent) // masking may have lengthened it
 			return room < 0
 		})
 		if slices.Reverse(entries); len(entries) > 0 {

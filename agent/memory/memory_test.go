@@ -66,7 +66,7 @@ func TestConsoleKeepsTextVerbatimWithinItsScope(t *testing.T) {
 	if edit, remove := m.Edit(other, entry.ID, Note{Content: second}), m.Delete(other, entry.ID); !errors.Is(edit, store.ErrNoEntry) || !errors.Is(remove, store.ErrNoEntry) {
 		t.Errorf("from another scope: %v, %v", edit, remove)
 	}
-	if m.Edit(scope, entry.ID, Note{Content: strings.Repeat("字", maxContent+1)}) == nil || m.Edit(scope, entry.ID, Note{store.Document, second, nil}) == nil {
+	if m.Edit(scope, entry.ID, Note{Content: strings.Repeat("字", MaxContent+1)}) == nil || m.Edit(scope, entry.ID, Note{store.Document, second, nil}) == nil {
 		t.Error("a bad note was taken")
 	}
 	check(t, m.Edit(scope, entry.ID, Note{Content: second}))

@@ -97,6 +97,6 @@ func merge(older, newer store.Entry, action string) store.Entry {
 		older.Type = newer.Type
 	}
 	tags := union(newer.Tags, older.Tags)
-	older.Tags, older.Alias, older.UpdatedAt = tags[:min(len(tags), maxTags)], newer.ID, newer.UpdatedAt
+	older.Tags, older.Alias, older.UpdatedAt = tags[:min(len(tags), MaxTags)], newer.ID, newer.UpdatedAt
 	return older
 }

@@ -29,3 +29,22 @@ func ParsePeriod(from, to string) (Period, error) {
 	}
 	return Period{store.Day(from), store.Day(to)}, nil
 }
+
+// ParseMoment returns the start and the end of a day, a minute or a second in a zone, or zeros for no value.
+func ParseMoment(value string, zone *time.Location) (start, end store.Instant, _ error) {
+	if value == "" {
+		return 0, 0, nil
+	}
+	for layout, length := range map[string]time.Duration{time.DateOnly: 0, "2006-01-02 15:04": time.Minute, time.DateTime: time.Second, "2006-01-02 15:04:05Z07:00": time.Second} {
+		at, err := time.ParseInLocation(layout, strings.Replace(value, "T", " ", 1), zone)
+		if err != nil {
+			continue
+		}
+		next := at.Add(length)
+		if length == 0 { // not every day has 24 hours
+			next = at.AddDate(0, 0, 1)
+		}
+		return store.Instant(at.UnixMilli()), store.Instant(next.UnixMilli()), nil
+	}
+	return 0, 0, fmt.Errorf("%q is neither YYYY-MM-DD nor 'YYYY-MM-DD HH:MM'", value)
+}

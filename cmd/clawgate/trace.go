@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/agent"
+	"github.com/clawgate/clawgate/agent/usage"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
@@ -87,10 +88,7 @@ func traceListCommand() *cobra.Command {
 }
 
 func parseState(name string) (store.TaskState, error) {
-	states := []store.TaskState{
-		store.TaskCompleted, store.TaskFailed, store.TaskCancelled, store.TaskQueued, store.TaskRunning,
-		store.TaskWaitingInput, store.TaskWaitingApproval, store.TaskWaitingChildren,
-	}
+	states := agent.TraceStates()
 	state := store.TaskState(strings.ToLower(name))
 	if name != "" && !slices.Contains(states, state) {
 		return "", fmt.Errorf("--status %q is none of %v", name, states)
@@ -98,23 +96,11 @@ func parseState(name string) (store.TaskState, error) {
 	return state, nil
 }
 
-// parseMoment returns the start and the end of a local day, minute or second.
-func parseMoment(flag, value string) (start, end store.Instant, _ error) {
-	if value == "" {
-		return 0, 0, nil
+func parseMoment(flag, value string) (start, end store.Instant, err error) {
+	if start, end, err = usage.ParseMoment(value, time.Local); err != nil {
+		err = fmt.Errorf("%s %w", flag, err)
 	}
-	for layout, length := range map[string]time.Duration{time.DateOnly: 0, "2006-01-02 15:04": time.Minute, time.DateTime: time.Second, "2006-01-02 15:04:05Z07:00": time.Second} {
-		at, err := time.ParseInLocation(layout, strings.Replace(value, "T", " ", 1), time.Local)
-		if err != nil {
-			continue
-		}
-		next := at.Add(length)
-		if length == 0 { // not every day has 24 hours
-			next = at.AddDate(0, 0, 1)
-		}
-		return store.Instant(at.UnixMilli()), store.Instant(next.UnixMilli()), nil
-	}
-	return 0, 0, fmt.Errorf("%s %q is neither YYYY-MM-DD nor 'YYYY-MM-DD HH:MM'", flag, value)
+	return start, end, err
 }
 
 func milliseconds(n int64) time.Duration { return time.Duration(n) * time.Millisecond }

@@ -22,4 +22,5 @@ CREATE TABLE experiences (
     updated_at      INTEGER NOT NULL
 );
 CREATE INDEX experiences_in ON experiences (chat_id, agent, signature, object);
+CREATE INDEX experiences_listed ON experiences (agent, state /* postgres: , id */);
 CREATE INDEX experiences_by ON experiences (requester);

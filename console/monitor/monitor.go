@@ -1,0 +1,82 @@
+// Package monitor is the console's pages for what the agents have used and done: usage and traces.
+package monitor
+
+import (
+	"cmp"
+	"embed"
+	"net/url"
+	"strings"
+
+	"github.com/clawgate/clawgate/agent"
+	"github.com/clawgate/clawgate/agent/roster"
+	"github.com/clawgate/clawgate/console/web"
+	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/store"
+)
+
+//go:embed files
+var files embed.FS
+
+// Config is what the pages work on.
+type Config struct {
+	Store  *store.Store
+	Agents *roster.Roster
+	Mask   func() secret.Masker
+}
+
+type pages struct {
+	Config
+	ledger *ledger
+}
+
+// Area returns the pages.
+func Area(c Config) web.Area {
+	p := pages{c, &ledger{store: c.Store, books: map[store.ChatID]book{}}}
+	return web.Area{Files: files, Funcs: map[string]any{
+		"agents": c.Agents.All, "speakers": c.Store.RecentSpeakers, "states": agent.TraceStates,
+		"brief": brief, "duration": duration, "indent": indent, "add": func(a, b int) int { return a + b },
+	}, Routes: []web.Route{
+		{Pattern: "GET /usage", Serve: p.usage},
+		{Pattern: "GET /traces", Serve: p.search},
+		{Pattern: "GET /traces/{id}", Serve: p.trace},
+		{Pattern: "GET /traces/{id}/calls/{n}", Serve: p.call},
+		{Pattern: "GET /traces/{id}/json", Serve: p.download},
+	}}
+}
+
+// A selection is the filter that both pages have.
+type selection struct {
+	Agent, Chat string
+	Person      store.PersonID
+	chat        store.ChatID
+}
+
+func field(r *web.Request, name string) string { return strings.TrimSpace(r.FormValue(name)) }
+
+func (p pages) selection(r *web.Request) (selection, error) {
+	s := selection{Agent: field(r, "agent"), Chat: field(r, "chat"), Person: store.PersonID(field(r, "person"))}
+	if _, known := p.Agents.Agent(s.Agent); s.Agent != "" && !known {
+		return s, web.Invalid("agent", r.Say("There is no such agent."))
+	}
+	if _, user := s.Person.Split(); s.Person != "" && user == "" {
+		return s, web.Invalid("person", r.Say("Write a person as channel:id, such as telegram:12345."))
+	}
+	if s.Chat == "" {
+		return s, nil
+	}
+	chat, err := p.Store.FindChat(store.PersonID(s.Chat).Split())
+	if chat == nil {
+		return s, cmp.Or(err, web.Invalid("chat", r.Say("There is no such chat. Write it as channel:id, such as telegram:12345.")))
+	}
+	s.chat = chat.ID
+	return s, nil
+}
+
+// with returns the address of a request with some parameters changed, given as names and values.
+func with(r *web.Request, changes ...string) string {
+	query := r.URL.Query()
+	for i := 0; i < len(changes); i += 2 {
+		query.Set(changes[i], changes[i+1])
+	}
+	return (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String()
+}
