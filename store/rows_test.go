@@ -127,17 +127,30 @@ func TestQueriesUseIndexes(t *testing.T) {
 	check(s.OwedChats(""))
 	check(s.Prompts(1))
 	check(s.UnsentFiles())
+	check(s.Thread(""))
+	check(s.Threads(ThreadQuery{Before: Thread{ActiveAt: 1}}))
+	check(s.Threads(ThreadQuery{Pinned: true, Before: Thread{ActiveAt: 1}}))
+	check(s.ThreadConversations(""))
+	check(s.EndedTurns(1, 0, 1, 1))
+	check(s.Asides(&Conversation{}, 0, 1, 1))
+	check(s.TranscriptOf([]TaskID{1}))
+	check(s.Parents([]TaskID{1}))
+	check(s.ChildrenAfter(1, 0, 1))
+	check(s.Inbox(Pause{}, 1))
+	check(s.PendingSince(1))
+	check(s.Undelivered(OutboundFailed, 1, 1))
+	check(s.Stuck(0, Outbound{}, 1))
 	check(s.Waits())
 	check(s.ModelsOn(""))
 	if len(statements) < 20 {
 		t.Fatalf("only %d statements were seen", len(statements))
 	}
-	harmless := regexp.MustCompile(`(queued|CONSTANT ROW|pauses_pending|outbounds_kept)$`)
+	harmless := regexp.MustCompile(`(queued|own|json_each VIRTUAL.*|CONSTANT ROW|pauses_pending|outbounds_kept)$`)
 	for _, st := range statements {
 		plan, err := rows[struct{ Detail string }](s.Reader, "EXPLAIN QUERY PLAN "+st.sql, st.vars...)
 		check(nil, err)
 		for _, step := range plan {
-			// "queued" is a subquery with a limit, pauses_pending is read for its first entry, and outbounds_kept at a start.
+			// "queued" and "own" are short subqueries, json_each a list of ids, pauses_pending is read for its first entry, and outbounds_kept at a start.
 			if strings.HasPrefix(step.Detail, "SCAN") && !harmless.MatchString(step.Detail) {
 				t.Errorf("%s in:\n%s", step.Detail, st.sql)
 			}
