@@ -42,6 +42,7 @@ type Bus struct {
 	node     *node         // nil unless the bus is shared
 	started  atomic.Int64  // the [store.Instant] since which this process has been the one that sends
 	rearm    chan struct{} // tells the timer that a row may be due sooner
+	unlisted atomic.Bool   // a task may be able to start though its conversation is not listed
 
 	// Run sets these before it opens the first slot.
 	worker   Worker
@@ -84,7 +85,6 @@ func (b *Bus) Run(ctx context.Context, worker Worker) error {
 		b.working.Wait()
 	}()
 	if b.node != nil { // the nodes that are there recover one that is not
-		b.slots.open()
 		b.working.Go(func() { b.node.work(ctx) })
 		b.lookAgain()
 	} else if err := b.recover(ctx); err != nil && ctx.Err() == nil {

@@ -39,12 +39,10 @@ func (b *Bus) Configure(config Config) {
 	b.lookAgain()
 }
 
-// lookAgain has a running bus take up the work that a change may have allowed.
+// lookAgain has the timer take up the work that a change may have allowed, so that no outage holds up the change.
 func (b *Bus) lookAgain() {
-	if b.slots.isOpen() {
-		b.logFailure("take up waiting tasks", ignoreOutage(b.takeUp()))
-		b.rearmTimer()
-	}
+	b.unlisted.Store(true)
+	b.rearmTimer()
 }
 
 func (b *Bus) adopt(config Config) {

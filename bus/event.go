@@ -43,7 +43,7 @@ const (
 	ChildStarted EventKind = "child_started"
 	ChildEnded   EventKind = "child_ended"
 	Progressed   EventKind = "progress"
-	// Skipped stands for events that a [Reader] was too slow for.
+	// Skipped stands for events that a [Reader] was too slow for, or that were lost between nodes.
 	Skipped EventKind = "skipped"
 )
 
@@ -80,7 +80,7 @@ func (r *Run) closed() bool {
 // observe tells the port of an event's channel, on every node.
 func (b *Bus) observe(event Event) {
 	if n := b.node; n != nil {
-		if !n.relay.follow(n.self.ID, event) {
+		if !n.follow(n.self.ID, event) {
 			return
 		}
 		relayed := event // so that a bus that is not shared allocates nothing

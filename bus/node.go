@@ -38,7 +38,8 @@ var errOutOfTouch = errors.New("this node is out of touch with PostgreSQL")
 type node struct {
 	*Bus
 	self    store.Node
-	refresh func() error
+	refresh func(store.Reader) error
+	alerts  int64                // the [store.Tx.Alerts] as of which it knows the tokens, people and agents; only for writes
 	term    atomic.Pointer[term] // the latest
 	stale   chan struct{}        // asks for a resync
 	resized chan struct{}        // says that the settings have changed
@@ -68,7 +69,7 @@ func (t *term) check() error {
 
 // Share makes the bus one node of several, before anything else uses it. refresh is
 // to read again whatever others keep in memory of the store. [Bus.Join] must follow.
-func (b *Bus) Share(name, version string, refresh func() error) {
+func (b *Bus) Share(name, version string, refresh func(store.Reader) error) {
 	b.node = &node{
 		Bus: b, self: store.Node{ID: 1 + rand.N[store.NodeID](math.MaxInt32-1), Name: name, Version: version}, refresh: refresh,
 		stale: make(chan struct{}, 1), resized: make(chan struct{}, 1), relay: relay{urgent: make(chan struct{}, 1), runners: map[TaskID]runner{}},
@@ -112,8 +113,8 @@ func (b *Bus) Problem() error {
 	return nil
 }
 
-func (n *node) begin(ctx context.Context, grace time.Duration) (t *term, err error) {
-	t = &term{}
+func (n *node) begin(ctx context.Context, grace time.Duration) (_ *term, err error) {
+	t := &term{}
 	t.ctx, t.end = context.WithCancelCause(ctx)
 	began := time.Now()
 	defer time.AfterFunc(outOfTouch, func() { t.end(errOutOfTouch) }).Stop()
@@ -146,8 +147,8 @@ func (n *node) stay(ctx context.Context, t *term) {
 }
 
 func (n *node) serve(t *term) {
-	n.relay.clear() // news of the time in between would mislead
-	n.tell(tiding{Resync: true})
+	n.relay.restart()
+	n.endRunsOf(func(id store.NodeID) bool { return id != n.self.ID })
 	nudge(n.stale)
 	var duties errgroup.Group
 	for _, duty := range []func(*term) error{n.beat, n.speak, n.listen, watchOver} {
@@ -177,7 +178,7 @@ func (n *node) beat(t *term) error {
 		}
 		t.beat.Store(&began)
 
-		n.endRunsOfOthersThan(seated)
+		n.endRunsOf(func(id store.NodeID) bool { return !slices.Contains(seated, id) })
 		if slices.ContainsFunc(before, func(id store.NodeID) bool { return !slices.Contains(seated, id) }) {
 			nudge(n.stale) // it may have had more to say
 		}
@@ -215,48 +216,6 @@ func (n *node) takeOver(ctx context.Context, gone store.NodeID) error {
 		}
 		return d.listBacklogs()
 	}))
-}
-
-// resync does all that any tiding could have asked for.
-func (n *node) resync(ctx context.Context) {
-	err := errors.Join(n.LoadTokens(), n.LoadPeople(), n.refresh(), n.closeLostRuns(), n.wakeOwed())
-	if errors.Is(err, store.ErrUnavailable) && wait(ctx, time.After(beatEvery)) {
-		nudge(n.stale)
-		return
-	}
-	n.logFailure("catch up with the other nodes", ignoreOutage(err))
-	n.lookAgain()
-}
-
-// closeLostRuns ends the runs whose tasks another node has stopped or taken over.
-func (n *node) closeLostRuns() error {
-	return n.store.Write(func(tx *store.Tx) error { // so that no claim or end of this node's comes in between
-		leases, err := tx.Leases(n.self.ID)
-		tx.OnCommit(func() {
-			n.mu.Lock()
-			runs := maps.Clone(n.running)
-			n.mu.Unlock()
-			for id, run := range runs {
-				if leases[id] != run.lease {
-					n.closeRun(id, run.lease, store.TaskQueued)
-				}
-			}
-		})
-		return err
-	})
-}
-
-func (n *node) wakeOwed() error {
-	for channel, port := range n.ports() {
-		owed, err := n.store.OwedChats(channel)
-		if err != nil {
-			return err
-		}
-		for _, chat := range owed {
-			port.Wake(chat, "")
-		}
-	}
-	return nil
 }
 
 // ignoreOutage is for work that another node, or this one's next term, does again.

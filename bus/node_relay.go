@@ -3,8 +3,6 @@ package bus
 import (
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -28,6 +26,8 @@ type tiding struct {
 	// Stopped says that a task's run, wherever it is, has lost its lease.
 	Stopped *stopped `json:"stopped,omitempty"`
 	Resync  bool     `json:"resync,omitempty"`
+	// Returned begins a term. Some of what its node had to say before may be lost.
+	Returned bool `json:"returned,omitempty"`
 }
 
 type stopped struct {
@@ -56,10 +56,12 @@ type runner struct {
 	source Source
 }
 
-func (r *relay) clear() {
+// restart drops the news of the time without a seat, which would mislead, and says so instead.
+func (r *relay) restart() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.untold = nil
+	r.untold = []tiding{{Returned: true}}
+	nudge(r.urgent)
 }
 
 // tell queues a tiding for the other nodes, if there can be any. It does not block.
@@ -130,6 +132,9 @@ func (n *node) listen(t *term) error {
 
 func (n *node) heed(from store.NodeID, news tiding) {
 	switch {
+	case news.Returned:
+		n.endRunsOf(func(id store.NodeID) bool { return id == from })
+		nudge(n.stale)
 	case news.Resync:
 		nudge(n.stale)
 	case news.Owed != nil:
@@ -137,38 +142,45 @@ func (n *node) heed(from store.NodeID, news tiding) {
 	case news.Stopped != nil:
 		n.closeRun(news.Stopped.Task, news.Stopped.Lease, news.Stopped.State)
 	case news.Event != nil && news.Source != nil:
-		if news.Event.Source = *news.Source; n.relay.follow(from, *news.Event) {
+		if news.Event.Source = *news.Source; n.follow(from, *news.Event) {
 			n.observeHere(*news.Event)
 		}
 	}
 }
 
-// follow notes which node runs a task. It reports false for the end of a run that another has since replaced.
-func (r *relay) follow(from store.NodeID, event Event) bool {
+// follow notes which node runs a task, and warns the ports if they have missed part of that run.
+// It reports false for the end of a run that another has since replaced.
+func (n *node) follow(from store.NodeID, event Event) bool {
+	r := &n.relay
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch latest, known := r.runners[event.Task]; {
-	case event.Kind == RunStarted:
+	switch latest, known := r.runners[event.Task]; event.Kind {
+	case ChildStarted, ChildEnded, Progressed: // they need no run
+	case RunStarted:
 		r.runners[event.Task] = runner{from, event.Source}
-	case event.Kind != RunEnded:
-	case known && latest.node != from:
-		return false
-	default:
+	case RunEnded:
+		if known && latest.node != from {
+			return false
+		}
 		delete(r.runners, event.Task)
+	default:
+		if !known {
+			r.runners[event.Task] = runner{from, event.Source}
+			n.observeHere(Event{Kind: Skipped, Source: event.Source})
+		}
 	}
 	return true
 }
 
-// endRunsOfOthersThan tells the ports what nodes that have gone no longer can.
-func (n *node) endRunsOfOthersThan(seated []store.NodeID) {
+// endRunsOf tells the ports that some nodes' runs are over, since the news of that may never come.
+func (n *node) endRunsOf(outOfEarshot func(store.NodeID) bool) {
 	r := &n.relay
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.runners, func(_ TaskID, run runner) bool {
-		gone := !slices.Contains(seated, run.node)
-		if gone {
+	for task, run := range r.runners {
+		if outOfEarshot(run.node) {
+			delete(r.runners, task)
 			n.observeHere(Event{Kind: RunEnded, State: store.TaskQueued, Source: run.source})
 		}
-		return gone
-	})
+	}
 }

@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,12 +29,19 @@ func (n *node) work(ctx context.Context) {
 }
 
 // take runs a conversation's next task, if it has one, and returns when the run does or ctx ends.
-func (n *node) take(ctx context.Context, id store.ConversationID) error {
-	returned, started := make(chan struct{}), false
+// It reports false if the offer is for another node.
+func (n *node) take(ctx context.Context, id store.ConversationID) bool {
+	returned, started, declined := make(chan struct{}), false, false
 	err := n.persist(ctx, func(d *desk) (err error) {
 		// Without a seat, nobody would miss this node. Its next term offers the work again.
-		if started = false; n.term.Load().check() == nil {
-			started, err = d.startNext(id, func() { close(returned) })
+		if started, declined = false, false; n.term.Load().check() != nil {
+			return nil
+		}
+		if err := n.keepUp(d.tx); err != nil {
+			return err
+		}
+		if started, err = d.startNext(id, func() { close(returned) }); err == nil && !started {
+			declined, err = d.onlyOthersHave(id)
 		}
 		return err
 	})
@@ -43,7 +51,17 @@ func (n *node) take(ctx context.Context, id store.ConversationID) error {
 	if !errors.Is(err, store.ErrInDoubt) {
 		n.logFailure("start a task", ignoreOutage(err))
 	}
-	return nil
+	return !declined
+}
+
+// onlyOthersHave reports whether a conversation's channel is off here, as when this node has refused an edit of the settings, and another serves it.
+func (d *desk) onlyOthersHave(id store.ConversationID) (bool, error) {
+	i := slices.IndexFunc(d.lines, func(l *line) bool { return l.ID == id })
+	if i < 0 || d.ports()[d.lines[i].Chat.Channel] != nil {
+		return false, nil
+	}
+	nodes, err := d.tx.Nodes(d.lines[i].Chat.Channel)
+	return slices.ContainsFunc(nodes, func(other store.Node) bool { return len(other.Holds) > 0 }), err
 }
 
 // awaitTerm returns the node's term once it has one, or nil when ctx ends.

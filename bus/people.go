@@ -50,17 +50,15 @@ func (r *roll) put(afresh bool, people ...store.Person) {
 
 // LoadPeople reads the stored ranks, in place of those in memory. It comes before
 // any other use of the bus, and again whenever another process has changed them.
-func (b *Bus) LoadPeople() error {
-	err := b.store.Write(func(tx *store.Tx) error { // so that no change of this process comes in between
-		people, err := tx.People()
-		if err == nil {
-			b.people.put(true, people...)
-		}
-		return err
-	})
+func (b *Bus) LoadPeople() error { return b.store.Write(b.loadPeople) }
+
+// loadPeople is in a write, so that no change of this process comes in between.
+func (b *Bus) loadPeople(tx *store.Tx) error {
+	people, err := tx.People()
 	if err != nil {
 		return fmt.Errorf("read the people: %w", err)
 	}
+	b.people.put(true, people...)
 	return nil
 }
 

@@ -34,7 +34,10 @@ func (b *Bus) recover(ctx context.Context) error {
 }
 
 // takeUp lists every conversation that has a queued task, and starts what the slots allow.
-func (b *Bus) takeUp() error { return b.persist(b.lifetime, (*desk).listBacklogs) }
+func (b *Bus) takeUp() error {
+	b.unlisted.Store(false)
+	return b.persist(b.lifetime, (*desk).listBacklogs)
+}
 
 func (d *desk) listBacklogs() error {
 	backlogs, err := d.tx.Backlogs()

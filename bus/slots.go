@@ -81,9 +81,3 @@ func (s *slots) open() {
 	defer s.mu.Unlock()
 	s.opened = true
 }
-
-func (s *slots) isOpen() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.opened
-}

@@ -40,6 +40,9 @@ func (b *Bus) keepTime(ctx context.Context) {
 			}
 		case <-b.rearm:
 		}
+		if b.unlisted.Load() {
+			b.logFailure("take up waiting tasks", ignoreOutage(b.takeUp()))
+		}
 		err := b.persist(ctx, func(d *desk) (err error) {
 			next, err = d.fireDue()
 			return err

@@ -60,24 +60,24 @@ func (k *keyring) hasAdmin() bool {
 }
 
 // LoadTokens reads the stored tokens. It comes before any other use of them, and again whenever another process has changed them.
-func (b *Bus) LoadTokens() error {
-	err := b.store.Write(func(tx *store.Tx) error { // so that no change of this process comes in between
-		all, err := tx.Tokens()
-		tx.OnCommit(func() {
-			for _, stored := range all {
-				if known := b.TokenOf(stored.Person("")); known == nil && stored.RevokedAt == 0 {
-					b.tokens.add(newToken(stored))
-				} else if known != nil && stored.RevokedAt != 0 {
-					b.tokens.remove(known)
-					known.end()
-				}
-			}
-		})
-		return err
-	})
+func (b *Bus) LoadTokens() error { return b.store.Write(b.loadTokens) }
+
+// loadTokens is in a write, so that no change of this process comes in between.
+func (b *Bus) loadTokens(tx *store.Tx) error {
+	all, err := tx.Tokens()
 	if err != nil {
 		return fmt.Errorf("read the tokens: %w", err)
 	}
+	tx.OnCommit(func() {
+		for _, stored := range all {
+			if known := b.TokenOf(stored.Person("")); known == nil && stored.RevokedAt == 0 {
+				b.tokens.add(newToken(stored))
+			} else if known != nil && stored.RevokedAt != 0 {
+				b.tokens.remove(known)
+				known.end()
+			}
+		}
+	})
 	return nil
 }
 

@@ -93,8 +93,18 @@ func (tx *Tx) RecoverTasksOf(node NodeID) error {
 // alertNodes has every node read again what it keeps in memory, once the transaction is stored.
 func (tx *Tx) alertNodes() {
 	if tx.Shared() {
+		tx.count("alerts", 1)
 		tx.closing.Queue(`SELECT pg_notify($1, '')`, newsChannel)
 	}
+}
+
+// Alerts counts the stored changes to what nodes keep in memory. The database must be [Reader.Shared].
+func (tx *Tx) Alerts() (int64, error) {
+	count, err := rows[int64](tx.Reader, `SELECT coalesce(max(value), 0) FROM counters WHERE name = 'alerts'`)
+	if err != nil {
+		return 0, err
+	}
+	return count[0], nil
 }
 
 // A Seat is a node's place among those that share a database: a session with an advisory lock. PostgreSQL

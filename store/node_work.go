@@ -14,8 +14,12 @@ import (
 	"github.com/riverqueue/river/rivertype"
 )
 
-// patrolEvery is how often one node of all looks for work that a failure has left without a job.
-const patrolEvery = 30 * time.Second
+const (
+	// patrolEvery is how often one node of all looks for work that a failure has left without a job.
+	patrolEvery = 30 * time.Second
+	// declinedRest outlasts the fetch that follows a job's end. It is far below River's second between polls, so the others' come first.
+	declinedRest = 100 * time.Millisecond
+)
 
 // An Offer is a River job which says that a conversation has work. It is only a
 // hint, as the tasks' rows are the truth: one too many finds nothing to do.
@@ -69,14 +73,20 @@ func (tx *Tx) Offer(offers []Offer) error {
 }
 
 // Work calls take for up to limit offers at once, and now and then patrolled, until ctx ends. Both must return when it does.
-func (s *Seat) Work(ctx context.Context, limit int, take func(context.Context, ConversationID) error, patrolled func(), log *slog.Logger) error {
+// An offer for which take reports false is made again.
+func (s *Seat) Work(ctx context.Context, limit int, take func(context.Context, ConversationID) bool, patrolled func(), log *slog.Logger) error {
 	pool, err := pgxpool.NewWithConfig(ctx, s.config.Copy())
 	if err != nil {
 		return err
 	}
 	defer pool.Close()
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Offer]) error { return take(ctx, job.Args.Conversation) }))
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Offer]) error {
+		if !take(ctx, job.Args.Conversation) {
+			return river.JobSnooze(declinedRest)
+		}
+		return nil
+	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[patrol]) error {
 		patrolled()
 		// River does not rescue a job that has no timeout, and a dead node's need none: its tasks are offered anew.

@@ -7,7 +7,7 @@ CREATE TABLE writers (
     committed_at timestamptz NOT NULL
 );
 
--- What a single process keeps in memory: the version of the standing memories, and each day's tokens.
+-- What a single process keeps in memory: the version of the standing memories, and each day's tokens. Also the count of alerts to the nodes.
 CREATE TABLE counters (
     name  text   PRIMARY KEY,
     value bigint NOT NULL

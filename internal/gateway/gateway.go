@@ -68,9 +68,7 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 		skills: Skills(dir, log), metrics: metrics.New(), started: time.Now(), quiet: time.NewTimer(restAfter),
 	}
 	if c.Database.URL != "" {
-		g.bus.Share(control.NodeName(), self.Version(), func() error {
-			return s.Write(func(tx *store.Tx) error { return g.roster.Refresh(tx.Reader) }) // so that no change of this node's comes in between
-		})
+		g.bus.Share(control.NodeName(), self.Version(), func(r store.Reader) error { return g.roster.Refresh(r) })
 	}
 	if g.roster, err = roster.Load(s); err != nil {
 		return nil, err

@@ -46,8 +46,10 @@ func (g *Gateway) apply(c config.Config, save func() error) error {
 	}
 
 	for _, l := range old.links {
-		if !slices.Contains(next.links, l) {
+		if next.link(l.Name) == nil { // one that is replaced goes on downloading for turns until it is
 			g.bus.Attach(l.Name, nil)
+		}
+		if !slices.Contains(next.links, l) {
 			l.service.stop()
 		}
 	}
