@@ -74,7 +74,7 @@ func TestTerminalDrawsOneBarAndAPipeGetsOnlyTheAnswer(t *testing.T) {
 }
 
 // heap returns the MiB of the gateway's memory that no file backs, where the system tells.
-func (s *tally) heap() float64 {
+func (s *scene) heap() float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
 	_, rest, _ := strings.Cut(string(status), "RssAnon:")
 	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
