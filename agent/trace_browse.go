@@ -13,7 +13,7 @@ import (
 
 const (
 	// searchTime is how long one page of a search goes on looking.
-	searchTime = 20 * time.Millisecond
+	searchTime = 15 * time.Millisecond
 	// clockSlack is how far clocks may have been set back, so that a later task seems to have begun earlier.
 	clockSlack = time.Hour
 )

@@ -8,6 +8,7 @@ import (
 	"github.com/clawgate/clawgate/internal/consoletest"
 	"github.com/clawgate/clawgate/internal/emulator/model"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
+	"github.com/clawgate/clawgate/store"
 )
 
 // schedule creates a daily task in the console, unless the fields say otherwise.
@@ -24,7 +25,7 @@ func TestAJobIsCreatedPausedRunAndRemoved(t *testing.T) {
 	g.Want(g.Post("/jobs/1", "do", "pause", "listed", "yes"), 200, `value="resume"`)
 	g.Want(g.Get("/jobs?state=active"), 200, "Nothing matches")
 	g.Want(g.Post("/jobs/1", "do", "run"), 204)
-	awaitPage(t, g, "/jobs/1", "All quiet. "+escapedMarkup)
+	awaitPage(t, g, "/jobs/1", "All quiet.")
 	wantWithout(t, g.Want(g.Get("/jobs/1"), 200, "succeeded", "on request"))
 	g.Want(g.Get("/chat/1"), 200, "All quiet.")
 	g.Want(g.Post("/jobs/1", "do", "resume"), 204)
@@ -36,13 +37,31 @@ func TestAJobIsCreatedPausedRunAndRemoved(t *testing.T) {
 	g.Want(g.Post("/jobs/1", "do", "run"), 404)
 	g.Want(g.Get("/jobs?state=odd"), 400)
 
-	for range 35 {
-		g.Want(schedule(g, "repeat", "every", "every", "90", "unit", "minutes"), 204)
-	}
-	wantEachOnce(t, throughPages(g, "/jobs", `(id="job-\d+")`), 35)
+	g.Want(schedule(g, "repeat", "every", "every", "90", "unit", "minutes"), 204)
+	g.Want(g.Get("/jobs/2"), 200, "every 1 h 30 min")
 	at := time.Now().Add(48 * time.Hour).Truncate(time.Minute)
 	g.Want(schedule(g, "repeat", "once", "zone", "UTC+8", "at", at.In(timetable.Zone("Asia/Shanghai")).Format("2006-01-02T15:04")), 204)
-	g.Want(g.Get("/jobs/37"), 200, at.UTC().Format(time.RFC3339))
+	g.Want(g.Get("/jobs/3"), 200, at.UTC().Format(time.RFC3339))
+}
+
+func TestASearchOfJobsGoesOnToTheOldest(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t, func(g *consoletest.Gateway) {
+		g.Seed(func(tx *store.Tx) error {
+			c, err := seedChat(tx, "1", true)
+			for i := 0; i < 2040 && err == nil; i++ {
+				name := "common"
+				if i < 45 {
+					name = "old"
+				}
+				err = tx.AddJob(&store.Job{Chat: c.Chat, Name: name, State: store.JobPaused})
+			}
+			return err
+		})
+	})
+	wantEachOnce(t, throughPages(g, "/jobs?q=old", `id="job-(\d+)"`), 45)
+	wantEachOnce(t, throughPages(g, "/jobs?q=old", `(Nothing matches)`), 0)
+	wantEachOnce(t, throughPages(g, "/jobs?state=active", `(Nothing matches|Look further)`), 2)
 }
 
 func TestABadJobIsRefusedWithItsCause(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,7 +12,11 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/clawgate/clawgate/agent/llm"
+	"github.com/clawgate/clawgate/agent/memory"
 	"github.com/clawgate/clawgate/internal/consoletest"
+	"github.com/clawgate/clawgate/internal/emulator/model"
+	"github.com/clawgate/clawgate/internal/emulator/stage"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 	"github.com/clawgate/clawgate/store"
 )
@@ -87,6 +92,20 @@ func TestMemoriesAreKeptVerbatimAndInTheirScope(t *testing.T) {
 	for _, query := range []string{"agent=nobody", "scope=chat:9", "scope=chat:01", "scope=chat:2", "scope=person:", "scope=agent:x", "scope=%00%ff"} {
 		g.Want(g.Get("/memory?"+query), 404)
 	}
+}
+
+func TestASearchByMeaningCountsTowardsUsage(t *testing.T) {
+	t.Parallel()
+	embeddings := httptest.NewServer(&model.Embeddings{Dimensions: 64, Synonyms: map[string]string{"automobile": "car"}})
+	defer embeddings.Close()
+	g := consoletest.Start(t, func(g *consoletest.Gateway) {
+		g.Config.Models[memory.DefaultEmbedding] = llm.Config{BaseURL: embeddings.URL + "/v1", APIKey: stage.APIKey, Model: "embedder"}
+	})
+	g.Want(g.Post("/memory/save", "content", "The car is blue"), 204)
+	g.Want(g.Get("/memory?q=blue"), 200, "The car is blue")
+	g.Want(g.Get("/usage?person=console:admin"), 200, "embedder")
+	converse(g, "Hi") // the scope's next turn
+	awaitPage(t, g, "/memory?q=automobile", "The car is blue")
 }
 
 func TestLongListsOfMemoriesAndScopesArePaged(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-// withUsage seeds 40 days of calls to some models, and adds the last 30 up by agent, by person and under "".
+// withUsage seeds 40 days of calls to some models, and adds the last 30 up by agent, by person and under "". All are under "ever".
 func withUsage(sums map[string]int, models ...string) func(*consoletest.Gateway) {
 	return func(g *consoletest.Gateway) {
 		g.Seed(func(tx *store.Tx) error {
@@ -38,6 +39,7 @@ func withUsage(sums map[string]int, models ...string) func(*consoletest.Gateway)
 						sums[key] += call.InputTokens + call.OutputTokens
 					}
 				}
+				sums["ever"] += call.InputTokens + call.OutputTokens
 				err = tx.AddUsage(store.Spender{Task: task, Chat: c.ChatID}, []store.Usage{call})
 			}
 			return err
@@ -88,6 +90,17 @@ func TestUsageIsFilteredAndStaysCurrent(t *testing.T) {
 		}
 	}
 	wantWithout(t, g.Want(g.Get("/usage"), 200, escapedMarkup, "Other models"))
+	for _, days := range []int{94, 98, 700} { // the bars of the first chart, which are of several days, hold every call
+		path, tokens := "/usage?from="+time.Now().AddDate(0, 0, 1-days).Format(time.DateOnly), 0
+		tips := throughPages(g, path, `<title>[-– \d]+: ([\d,]+)`)
+		for _, tip := range tips[:len(tips)/4] {
+			n, _ := strconv.Atoi(strings.ReplaceAll(tip, ",", ""))
+			tokens += n
+		}
+		if tokens != sums["ever"] {
+			t.Errorf("the bars of %d days hold %d tokens, want %d", days, tokens, sums["ever"])
+		}
+	}
 	before := total("")
 	seen(t, g, converse(g, "Hi"), "Hello.")
 	eventually(t, "today's total to rise", func() bool { return total("") != before })
@@ -119,7 +132,7 @@ func TestATraceInChromium(t *testing.T) {
 	seat.Say("North")
 	awaitInChat(t, g, seat, "Sales rose")
 	converse(g, "A doomed request")
-	awaitPage(t, g, "/traces?status=failed", "A doomed request")
+	awaitPage(t, g, "/traces?status=failed", "(HTTP 400: the request is malformed)")
 
 	tab := g.Browser("/traces")
 	tab.Wait("#traces >> A doomed request")

@@ -120,6 +120,11 @@ func (r Reader) Keepers(agent string, c Collection, words string, after Holder, 
 		GROUP BY holder ORDER BY holder LIMIT ?`, append(append([]any{max(after, AgentHolder), agent, c}, w.args...), most)...)
 }
 
+// EntriesAfter returns the page of [Reader.Entries] that follows an entry, of which only UpdatedAt and ID are read.
+func (r Reader) EntriesAfter(s Scope, c Collection, last Entry, most int) ([]*Entry, error) {
+	return r.entries(s, c, `(e.updated_at, e.id) < (?, ?)`+newestFirst, last.UpdatedAt, last.ID, most, 0)
+}
+
 // Passages returns a page of those of a document that a scope has given out.
 func (r Reader) Passages(document *Entry, most, skip int) ([]Passage, error) {
 	return rows[Passage](r, `SELECT place, body FROM texts WHERE entry_id = ? ORDER BY id LIMIT ? OFFSET ?`, document.ID, most, skip)
@@ -141,15 +146,31 @@ type JobFilter struct {
 	Before JobID
 }
 
-// AllJobs returns a page of the jobs of all chats, the newest first.
-func (r Reader) AllJobs(f JobFilter, most int) ([]*Job, error) {
+// jobsSearched is how many jobs one page looks through, since its filter has no index.
+const jobsSearched = 2000
+
+// AllJobs returns a page of the jobs of all chats, the newest first, and the Before of the
+// following page, or zero. A page may be short or empty, and yet not the last.
+func (r Reader) AllJobs(f JobFilter, most int) (_ []*Job, next JobID, _ error) {
 	var w conditions
-	where(&w, `j.state = ?`, f.State)
 	where(&w, `j.id < ?`, f.Before)
+	beyond, err := first(rows[*Job](r, `SELECT id FROM jobs j WHERE TRUE`+w.sql+` ORDER BY id DESC LIMIT 1 OFFSET ?`, append(w.args, jobsSearched)...))
+	if err != nil {
+		return nil, 0, err
+	}
+	if beyond != nil {
+		next = beyond.ID + 1
+	}
+	where(&w, `j.id >= ?`, next)
+	where(&w, `j.state = ?`, f.State)
 	if f.Words != "" {
 		where(&w, `j.name || ' ' || j.creator_name || ' ' || j.creator || ' ' || chats.channel || ':' || chats.address LIKE ? ESCAPE '!'`, containing(f.Words))
 	}
-	return withChats[Job](r, selectJob+`WHERE TRUE`+w.sql+` ORDER BY j.id DESC LIMIT ?`, append(w.args, most)...)
+	jobs, err := withChats[Job](r, selectJob+`WHERE TRUE`+w.sql+` ORDER BY j.id DESC LIMIT ?`, append(w.args, most)...)
+	if len(jobs) == most && most > 0 {
+		next = jobs[most-1].ID
+	}
+	return jobs, next, err
 }
 
 // AnyJob returns a job of any chat, or nil.

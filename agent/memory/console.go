@@ -16,9 +16,12 @@ import (
 // These methods are for an admin's own hand, in a [store.ConsoleScope].
 // Those that write call no model: text is kept as it is given, and gets its vector after the scope's next turn.
 
-// List returns a page of a scope's memories or documents, the newest first.
-func (m *Memory) List(scope store.Scope, c store.Collection, most, skip int) ([]*store.Entry, error) {
-	return m.store.Entries(scope, c, most, skip)
+// List returns a page of a scope's memories or documents, the newest first. It follows last, unless that is zero.
+func (m *Memory) List(scope store.Scope, c store.Collection, last store.Entry, most int) ([]*store.Entry, error) {
+	if last.ID == 0 {
+		return m.store.Entries(scope, c, most, 0)
+	}
+	return m.store.EntriesAfter(scope, c, last, most)
 }
 
 // Add stores a memory, and merges it with none.

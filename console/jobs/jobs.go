@@ -53,6 +53,8 @@ type listing struct {
 	Jobs []*store.Job
 	// Next is the Before of the following page, or 0.
 	Next store.JobID
+	// Found says that this page or an earlier one has a job.
+	Found bool
 }
 
 func (c Config) list(r *web.Request) (err error) {
@@ -62,12 +64,10 @@ func (c Config) list(r *web.Request) (err error) {
 	if !slices.Contains([]store.JobState{"", store.JobActive, store.JobPaused, store.JobCompleted}, l.State) || len(l.Words) > 1000 {
 		return unreadable(r)
 	}
-	if l.Jobs, err = c.Store.AllJobs(l.JobFilter, pageSize+1); err != nil {
+	if l.Jobs, l.Next, err = c.Store.AllJobs(l.JobFilter, pageSize); err != nil {
 		return err
 	}
-	if len(l.Jobs) > pageSize {
-		l.Jobs, l.Next = l.Jobs[:pageSize], l.Jobs[pageSize-1].ID
-	}
+	l.Found = len(l.Jobs) > 0 || r.FormValue("found") != ""
 	if r.Scripted() {
 		return r.Fragment("job-rows", l)
 	}

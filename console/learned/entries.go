@@ -23,8 +23,8 @@ type listing struct {
 	Scopes scopeList
 	Words  string
 	Hits   []store.Hit
-	// Next is how many entries the following page skips, or 0 if there is none.
-	Next int
+	// Last is the entry that another page follows, or nil.
+	Last *store.Entry
 }
 
 func list(r *web.Request, s shelf) (err error) {
@@ -32,7 +32,7 @@ func list(r *web.Request, s shelf) (err error) {
 	if l.Words != "" {
 		l.Hits, err = s.Memory().Find(r.Context(), s.scope(), s.kind, l.Words, maxHits)
 	} else {
-		l.Hits, l.Next, err = s.newest(skipped(r))
+		l.Hits, l.Last, err = s.following(store.Entry{ID: store.EntryID(r.Number("id")), UpdatedAt: store.Instant(r.Number("at"))})
 	}
 	if err != nil {
 		return err
@@ -49,16 +49,16 @@ func list(r *web.Request, s shelf) (err error) {
 	return r.Page(r.Say("Memory"), "shelf", l)
 }
 
-func (s shelf) newest(skip int) (hits []store.Hit, next int, _ error) {
-	entries, err := s.Memory().List(s.scope(), s.kind, pageSize+1, skip)
+func (s shelf) following(shown store.Entry) (hits []store.Hit, last *store.Entry, _ error) {
+	entries, err := s.Memory().List(s.scope(), s.kind, shown, pageSize+1)
 	entries, more := paged(entries)
 	if more {
-		next = skip + pageSize
+		last = entries[pageSize-1]
 	}
 	for _, e := range entries {
 		hits = append(hits, store.Hit{Entry: e})
 	}
-	return hits, next, err
+	return hits, last, err
 }
 
 // entry returns the one that a request names, if it is on the shelf.

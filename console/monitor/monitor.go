@@ -11,6 +11,7 @@ import (
 	"github.com/clawgate/clawgate/agent/roster"
 	"github.com/clawgate/clawgate/console/web"
 	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -34,7 +35,7 @@ func Area(c Config) web.Area {
 	p := pages{c, &ledger{store: c.Store, books: map[store.ChatID]book{}}}
 	return web.Area{Files: files, Funcs: map[string]any{
 		"agents": c.Agents.All, "speakers": c.Store.RecentSpeakers, "states": agent.TraceStates,
-		"brief": brief, "duration": duration, "indent": indent, "add": func(a, b int) int { return a + b },
+		"brief": brief, "duration": duration, "indent": indent, "unescape": text.Unescape, "add": func(a, b int) int { return a + b },
 	}, Routes: []web.Route{
 		{Pattern: "GET /usage", Serve: p.usage},
 		{Pattern: "GET /traces", Serve: p.search},

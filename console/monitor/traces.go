@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	tracesShown, eventsShown = 30, 100
+	tracesShown, eventsShown = 30, 50
 	maxKeyword               = 200
 )
 
@@ -153,10 +153,10 @@ func duration(ms int64) string {
 	return cron.Span(time.Duration(ms) * time.Millisecond)
 }
 
-// indent lays JSON out. It leaves any other text as it is, and JSON that could be nested so deep as to be mostly spaces.
+// indent lays JSON out. It leaves any other text as it is, and JSON that fits a line or could be nested so deep as to be mostly spaces.
 func indent(s string) string {
 	var out bytes.Buffer
-	if strings.Count(s, "[")+strings.Count(s, "{") > 1000 || json.Indent(&out, []byte(s), "", "  ") != nil {
+	if len(s) < 80 || strings.Count(s, "[")+strings.Count(s, "{") > 1000 || json.Indent(&out, []byte(s), "", "  ") != nil {
 		return s
 	}
 	return out.String()

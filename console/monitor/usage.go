@@ -150,11 +150,12 @@ func (p *usagePage) divide(totals []store.UsageTotal, series map[string]int) {
 	default:
 		p.Step = 30
 	}
-	for day := 0; day < days; day += p.Step {
-		p.Bars = append(p.Bars, bar{From: after(p.From, day), To: after(p.From, min(day+p.Step, days)-1)})
+	lacking := (p.Step - days%p.Step) % p.Step // from the first bar, since a short last one would look like a fall
+	for day := -lacking; day < days; day += p.Step {
+		p.Bars = append(p.Bars, bar{From: after(p.From, max(day, 0)), To: after(p.From, day+p.Step-1)})
 	}
 	for _, t := range totals {
-		sum := &p.Bars[daysBetween(p.From, t.Day)/p.Step].Totals[series[t.Model]]
+		sum := &p.Bars[(lacking+daysBetween(p.From, t.Day))/p.Step].Totals[series[t.Model]]
 		*sum = plus(*sum, t)
 	}
 }
