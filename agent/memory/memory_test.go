@@ -60,7 +60,7 @@ func TestConsoleKeepsTextVerbatimWithinItsScope(t *testing.T) {
 	const first, second = "  *Tea*,\nnot coffee ", "Coffee after all"
 	entry, err := m.Add(scope, Note{Content: first, Tags: []string{"drinks", " Drinks "}})
 	check(t, err)
-	if all, _ := m.List(scope, store.Memories, 10, 0); len(all) != 1 || all[0].Content != first || len(all[0].Tags) != 1 || all[0].Pending {
+	if all, _ := m.List(scope, store.Memories, store.Entry{}, 10); len(all) != 1 || all[0].Content != first || len(all[0].Tags) != 1 || all[0].Pending {
 		t.Fatalf("the list is %+v", all)
 	}
 	if edit, remove := m.Edit(other, entry.ID, Note{Content: second}), m.Delete(other, entry.ID); !errors.Is(edit, store.ErrNoEntry) || !errors.Is(remove, store.ErrNoEntry) {
@@ -76,7 +76,7 @@ func TestConsoleKeepsTextVerbatimWithinItsScope(t *testing.T) {
 		}
 	}
 	check(t, m.Delete(scope, entry.ID))
-	if all, _ := m.List(scope, store.Memories, 10, 0); len(all) != 0 {
+	if all, _ := m.List(scope, store.Memories, store.Entry{}, 10); len(all) != 0 {
 		t.Errorf("the list is still %+v", all)
 	}
 }
