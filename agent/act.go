@@ -73,6 +73,9 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	if result.Failed && ctx.Err() != nil && call.Tool.Replayable {
 		return bus.Change{}, ctx.Err() // the next run repeats it
 	}
+	if result.Outage && call.Tool.Replayable {
+		return bus.Change{}, store.ErrUnavailable // likewise
+	}
 	if result.Question != nil && t.ByDevice() && t.Owner().Chat == "" {
 		return refuse(noOwner)
 	}

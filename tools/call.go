@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/internal/secret"
+	"github.com/clawgate/clawgate/store"
 )
 
 // Timeout is how long a tool may run, unless it has its own limit.
@@ -113,7 +114,7 @@ func (c *Call) Run(ctx context.Context) Result {
 		case ctx.Err() != nil:
 			err = fmt.Errorf("%s was stopped before it finished", c.Tool.Name)
 		}
-		result = Result{Text: "Error: " + err.Error(), Failed: true}
+		result = Result{Text: "Error: " + err.Error(), Failed: true, Outage: errors.Is(err, store.ErrUnavailable)}
 	}
 	return c.env.finish(result)
 }

@@ -168,6 +168,7 @@ type Result struct {
 	// Whole, if set, is the longer text of which Text shows only a part.
 	Whole    string
 	Failed   bool
+	Outage   bool      // it failed only because the store could not be read
 	Private  bool      // as [Tool.Private], for this result alone
 	Question *Question // pause and ask this; the answer replaces Text
 	File     *File     // send this to the chat

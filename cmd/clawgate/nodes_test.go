@@ -81,7 +81,7 @@ func (c *cluster) find(what string, holds func(store.Node) bool) (found *node) {
 	c.t.Helper()
 	c.until("a node "+what, func() bool {
 		return c.view(func(r store.Reader) error {
-			seated, err := r.Nodes("telegram", "discord", "feishu")
+			seated, err := r.Nodes("telegram", "discord", "feishu", "maixcam", "xiaoyi")
 			if i := slices.IndexFunc(seated, holds); i >= 0 {
 				found = c.nodes[slices.IndexFunc(c.nodes, func(n *node) bool { return n.name == seated[i].Name })]
 			}
@@ -311,4 +311,47 @@ func TestNodeOnAnotherVolumeIsRefused(t *testing.T) {
 	refused("mount it there", "CLAWGATE_DATA_DIR="+elsewhere)
 	shell(`cd "$1/run/node0"; cp node.lock copy; mv copy node.lock`) // as in a copy of the volume at the same path
 	refused("is not the volume that the node node0 is using")
+}
+
+func TestCamerasAndXiaoyiFollowTheirChannelThereAndBack(t *testing.T) {
+	t.Parallel()
+	s, venues := across(t, new(trial).script, "maixcam", "xiaoyi")
+	c := s.cluster(postgres.Database(t), 2)
+	exchange := func(cue string) {
+		t.Helper()
+		for _, v := range venues {
+			c.serving(v.Name())
+			c.awaitAll()
+			c.until(v.Name()+" is connected", v.Connected)
+			v.Direct(1).Say(cue)
+			v.expect(v.Direct(1), "heard "+cue)
+		}
+		c.rest()
+	}
+	exchange("cue-1")
+	first := c.serving("maixcam")
+	for i, n := range []*node{first, c.other(first)} { // so the first's adapters run a second time
+		seats := strings.Count(c.Log(), "has a seat among the nodes again")
+		n.link.Filter(func([]byte, bool) bool { return false })
+		n.link.Break()
+		for _, v := range venues {
+			c.find("takes over "+v.Name(), func(other store.Node) bool { return other.Name != n.name && slices.Contains(other.Holds, v.Name()) })
+		}
+		n.link.Filter(nil)
+		c.until(n.name+" is back", func() bool { return strings.Count(c.Log(), "has a seat among the nodes again") > seats })
+		exchange(fmt.Sprint("cue-", i+2))
+	}
+}
+
+func TestToolThatCannotReadTheStoreIsRunAgain(t *testing.T) {
+	t.Parallel()
+	c := newScene(t, obedient).cluster(postgres.Database(t), 1)
+	var refused atomic.Int32
+	c.nodes[0].link.Filter(func(data []byte, toServer bool) bool {
+		return !toServer || !strings.Contains(string(data), "FROM usage_totals WHERE TRUE") || refused.Add(1) > 3 // the driver tries three connections
+	})
+	c.admin.Say(order("query_token_usage", object{"type": "today"}))
+	if result := c.expect(c.admin, "result:").Text; strings.Contains(result, "Error") || refused.Load() < 4 {
+		t.Errorf("after %d attempts the model was told %q", refused.Load(), result)
+	}
 }
