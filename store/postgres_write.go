@@ -31,6 +31,15 @@ func (tx *Tx) count(name string, n int) {
 	tx.closing.Queue(`INSERT INTO counters VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value`, name, n)
 }
 
+// LastWritten returns when any node last wrote, or the zero time. The database must be [Reader.Shared].
+func (r Reader) LastWritten() (time.Time, error) {
+	last, err := rows[Instant](r, `SELECT CAST(extract(epoch FROM committed_at) * 1000 AS BIGINT) FROM writers ORDER BY committed_at DESC LIMIT 1`)
+	if len(last) == 0 {
+		return time.Time{}, err
+	}
+	return last[0].Time(), err
+}
+
 // A postgresSession is the writer's connection, which is made anew when it has broken.
 type postgresSession struct {
 	*sql.Conn // nil until the first write

@@ -95,7 +95,7 @@ func describeRestore(dir string, done backup.Restored, resume bool) {
 	}
 	switch {
 	case !done.Database && usesPostgres(dir):
-		fmt.Println("The database is in PostgreSQL, and was not in the archive: restore it with pg_restore.")
+		fmt.Println("The database is in PostgreSQL, and was not in the archive: restore it with pg_restore, and then run `clawgate db settle`.")
 	case done.Database && !resume:
 		fmt.Printf("Requests stopped: %d. Jobs skipped: %d. Messages still to send: %d. Questions and approvals open: %d.\n",
 			done.Stopped, done.Skipped, done.Unsent, done.Pauses)

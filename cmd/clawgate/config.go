@@ -121,6 +121,10 @@ func unsetSetting(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
+	if value, err := config.Get(dir, key); err == nil && value == nil { // such as a misspelt name of a model
+		fmt.Println(key, "is not in the file, so nothing was changed.")
+		return nil
+	}
 	return editSettings(cmd, dir, config.Change{Key: key})
 }
 

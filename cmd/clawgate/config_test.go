@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/emulator/stage"
 )
@@ -84,4 +86,24 @@ func TestConfigSetReachesTheRunningGateway(t *testing.T) {
 
 	s.says(true, "in force", "config", "unset", "limits.iterations")
 	s.says(false, "its default holds", "config", "get", "limits.iterations")
+	s.says(true, "nothing was changed", "config", "unset", "models.mian")
+	s.says(true, "in force", "config", "set", "channels.telegram.require_mention", "False")
+}
+
+func TestSettingsThatAreSetAtOnceAreAllKept(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, obedient)
+	if err := config.Write(s.Dir, s.Config); err != nil {
+		t.Fatal(err)
+	}
+	var commands errgroup.Group
+	for i := range 6 {
+		commands.Go(s.Command("config", "set", fmt.Sprint("limits.daily_tokens.people.telegram:", i), "7").Run)
+	}
+	if err := commands.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if kept := s.cli("config", "get", "limits.daily_tokens.people"); strings.Count(kept, "telegram") != 6 {
+		t.Errorf("the file holds %s", kept)
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/clawgate/clawgate/internal/backup"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -18,7 +19,7 @@ const databaseVariable = "CLAWGATE_DATABASE_URL"
 func dbCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "db",
-		Short: "Move the database to PostgreSQL",
+		Short: "Move the database to PostgreSQL, or settle one that is restored there",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -31,6 +32,20 @@ func dbCommand() *cobra.Command {
 			"processes and the shell's history, leave it out and set " + databaseVariable + ".",
 		Args: cobra.MaximumNArgs(1),
 		RunE: inDataDir(moveDatabase),
+	}, &cobra.Command{
+		Use:   "settle",
+		Short: "After pg_restore, keep the work that was open in the dump from being done twice",
+		Long: "After pg_restore and before any node starts, keep the work that was open in the dump from being done twice.\n\n" +
+			"It may have been done since, so it is not taken up again, and its chats are told.\n" +
+			"Leave this out if no node has run since the dump, as in a move to another server.",
+		Args: cobra.NoArgs,
+		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
+			done, err := backup.SettlePostgres(cmd.Context(), dir)
+			if err == nil {
+				describeRestore(dir, done, false)
+			}
+			return err
+		}),
 	})
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clawgate/clawgate/internal/emulator/model"
 	"github.com/clawgate/clawgate/internal/emulator/postgres"
 )
 
@@ -37,4 +38,22 @@ func TestMovedInstallationGoesOnWhereItStopped(t *testing.T) {
 	s.expect(member, "echo: two (after 2 messages)")
 	s.admin.Say("/approve")
 	s.expect(s.admin, "moved-42")
+}
+
+func TestSettledDumpRepeatsNoWork(t *testing.T) {
+	t.Parallel()
+	c := newScene(t, model.Replies(model.Reply{Fault: model.Stall})).cluster(postgres.Database(t), 1)
+	n := c.nodes[0]
+	c.admin.Say("pay the bill")
+	c.asked(1)
+	n.says(false, "node0 is running", "db", "settle")
+	n.Kill() // which leaves what a dump would hold
+	c.awaitLoss(n)
+	n.says(true, "Requests stopped: 1.", "db", "settle")
+	n.start()
+	c.expect(c.admin, "restored from a backup")
+	c.rest()
+	if asked := len(c.Model.Requests()); asked != 1 {
+		t.Errorf("the model was asked %d times", asked)
+	}
 }

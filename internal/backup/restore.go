@@ -150,13 +150,18 @@ func prepare(m manifest, staging, dir string, inForce func(name string) string, 
 		return done, err
 	}
 
-	c, _ := config.Read(inForce("config.json")) // only for the language
-	b := bus.New(s, bus.Config{Language: c.Language, Devices: map[string]bus.Place{config.Cameras: {}}}, log)
-	if err := errors.Join(discord.SkipMissed(b.Notebook("discord")), feishu.SkipMissed(b.Notebook("feishu"))); err != nil {
-		return done, err
-	}
-	done.Doubts, err = b.SettleRestored(m.Taken, func(f *bus.File) string { return filepath.Join(inForce("spool"), "spool", filepath.Base(f.Path)) })
+	done.Doubts, err = settle(s, m.Taken, inForce)
 	return done, err
+}
+
+// settle keeps the work that was open in a backup from being done twice.
+func settle(s *store.Store, taken time.Time, inForce func(name string) string) (bus.Doubts, error) {
+	c, _ := config.Read(inForce("config.json")) // only for the language
+	b := bus.New(s, bus.Config{Language: c.Language, Devices: map[string]bus.Place{config.Cameras: {}}}, slog.New(slog.DiscardHandler))
+	if err := errors.Join(discord.SkipMissed(b.Notebook("discord")), feishu.SkipMissed(b.Notebook("feishu"))); err != nil {
+		return bus.Doubts{}, err
+	}
+	return b.SettleRestored(taken, func(f *bus.File) string { return filepath.Join(inForce("spool"), "spool", filepath.Base(f.Path)) })
 }
 
 // oldPlaces returns those that are elsewhere in the data directory dir.

@@ -48,6 +48,12 @@ func Typed(key Key, typed string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Bool { // True is plain enough
+		typed = strings.ToLower(typed)
+	}
 	if t.Kind() != reflect.String && json.Valid([]byte(typed)) {
 		return Change{key, json.RawMessage(typed)}, nil
 	}

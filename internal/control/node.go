@@ -24,8 +24,11 @@ func NodeName() string {
 	return name[max(0, len(name)-maxNodeName):] // generated names differ at the end
 }
 
+// RunFolder returns where a data directory's sockets and locks are.
+func RunFolder(dir string) string { return filepath.Join(dir, socketFolder) }
+
 // NodeFolder returns a node's own folder in a shared data directory.
-func NodeFolder(dir, name string) string { return filepath.Join(dir, socketFolder, name) }
+func NodeFolder(dir, name string) string { return filepath.Join(RunFolder(dir), name) }
 
 // folderIn returns where the socket and its key are: in this node's own folder, if it has made one.
 func folderIn(dir string) string {
@@ -33,5 +36,5 @@ func folderIn(dir string) string {
 	if _, err := os.Stat(own); err == nil {
 		return own
 	}
-	return filepath.Join(dir, socketFolder)
+	return RunFolder(dir)
 }

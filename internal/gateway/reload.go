@@ -19,6 +19,9 @@ import (
 // miss an edit that another machine makes on a shared volume.
 const watchEvery = time.Second
 
+// editPatience is how long an edit waits for others, each of which may be waiting for its channels to stop.
+const editPatience = 30 * time.Second
+
 // Apply puts resolved settings in force, or else changes nothing. Turns that are under
 // way finish on the old ones, and only the channels whose settings differ reconnect.
 func (g *Gateway) Apply(c config.Config) error {
@@ -31,7 +34,7 @@ func (g *Gateway) Apply(c config.Config) error {
 func (g *Gateway) apply(c config.Config, save func() error) error {
 	old := g.now()
 	if old.Gateway != nil && c.Database != old.config.Database {
-		return errors.New("database.url is the one setting that takes effect only when the gateway starts")
+		return errors.New("database.url is the one setting that takes effect only when the gateway starts: stop it and set that, or edit the file and restart it")
 	}
 	next, err := old.next(g, c)
 	if err != nil {
@@ -73,11 +76,7 @@ func (g *Gateway) apply(c config.Config, save func() error) error {
 func (g *Gateway) Edit(changes ...config.Change) error {
 	g.changing.Lock()
 	defer g.changing.Unlock()
-	written, resolved, err := config.Changed(g.dir, changes...)
-	if err == nil {
-		err = g.apply(resolved, func() error { return config.Write(g.dir, written) })
-	}
-	return err
+	return editFile(g.dir, changes, g.apply)
 }
 
 // Edit changes the settings through the process that serves a data directory, whose
@@ -86,14 +85,28 @@ func Edit(ctx context.Context, dir string, changes ...config.Change) (inForce bo
 	if err := control.NewClient(dir).Edit(ctx, changes); !errors.Is(err, control.ErrNotRunning) {
 		return err == nil, err
 	}
+	return false, editFile(dir, changes, func(c config.Config, save func() error) error {
+		if err := Check(c); err != nil {
+			return err
+		}
+		return save()
+	})
+}
+
+// editFile hands accept the changed settings, and keeps other commands and nodes from changing the file until it has saved them.
+func editFile(dir string, changes []config.Change, accept func(c config.Config, save func() error) error) error {
+	lock, err := lockIn(context.Background(), control.RunFolder(dir), "config.lock", editPatience)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("another process is changing the settings, and has not finished")
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
 	written, resolved, err := config.Changed(dir, changes...)
-	if err == nil {
-		err = Check(resolved)
-	}
 	if err != nil {
-		return false, err
+		return err
 	}
-	return false, config.Write(dir, written)
+	return accept(resolved, func() error { return config.Write(dir, written) })
 }
 
 // watch applies the file whenever it has changed, until ctx ends.
