@@ -48,7 +48,7 @@ func (b *Bus) keepTime(ctx context.Context) {
 			return err
 		})
 		if err != nil {
-			b.logFailure("act on what is due", err)
+			b.logFailure("act on what is due", ignoreOutage(err))
 			next = store.Now().Add(time.Minute)
 		}
 		next = b.runRoutines(ctx, next)

@@ -89,8 +89,9 @@ func (s *Seat) Work(ctx context.Context, limit int, take func(context.Context, C
 	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[patrol]) error {
 		patrolled()
-		// River does not rescue a job that has no timeout, and a dead node's need none: its tasks are offered anew.
-		_, err := pool.Exec(ctx, `DELETE FROM river_job WHERE state = 'running' AND attempted_by[1] NOT IN (SELECT id::text FROM (`+locksOf(seatLocks)+`) AS seats)`)
+		// River does not rescue a job that has no timeout, and those of a seat that has ended need none: the work is offered anew.
+		_, err := pool.Exec(ctx, `DELETE FROM river_job WHERE state = 'running' AND NOT EXISTS (SELECT FROM (`+locksOf(seatLocks)+`) AS seat
+			JOIN pg_stat_activity USING (pid) WHERE seat.id::text = attempted_by[cardinality(attempted_by)] AND backend_start <= attempted_at)`)
 		return err
 	}))
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{

@@ -73,9 +73,9 @@ func moveDatabase(cmd *cobra.Command, dir string) error {
 	fmt.Printf(`
 Moved %d rows, and found every table equal to its copy.
 
-Before you start the gateway again, set database.url in config.json:
+Before you start the gateway again, set database.url:
 
-  "database": {"url": "${%s}"}
+  clawgate config set database.url '${%s}'
 
 with that variable holding the URL. The workspaces stay in %s, which all nodes must share.
 %s is unchanged. What happens from now on is not in it; remove it once you no longer need it.

@@ -337,6 +337,9 @@ func TestCamerasAndXiaoyiFollowTheirChannelThereAndBack(t *testing.T) {
 		for _, v := range venues {
 			c.find("takes over "+v.Name(), func(other store.Node) bool { return other.Name != n.name && slices.Contains(other.Holds, v.Name()) })
 		}
+		if status := n.cli("status"); !strings.Contains(status, "PostgreSQL is unavailable") || strings.Contains(status, "Chats") {
+			t.Errorf("without a database, status says %s", status)
+		}
 		n.link.Filter(nil)
 		c.until(n.name+" is back", func() bool { return strings.Count(c.Log(), "has a seat among the nodes again") > seats })
 		exchange(fmt.Sprint("cue-", i+2))

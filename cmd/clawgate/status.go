@@ -93,6 +93,9 @@ func printStatus(to io.Writer, s control.Status) error {
 			state = "down: " + channel.Problem
 		}
 		row("Channel", "%s is %s", channel.Name, state)
+		if s.Unread {
+			continue
+		}
 		row("", "admins: %s; members: %s", listIDs(channel.Having(store.Admin)), listIDs(channel.Having(store.Member)))
 		switch waiting := channel.Having(bus.Waiting); len(waiting) {
 		case 0:
@@ -118,6 +121,9 @@ func printStatus(to io.Writer, s control.Status) error {
 		row("Commands", "run confined to their chat's workspace, once an admin approves")
 	} else {
 		row("Commands", "run on this machine, unconfined, once an admin approves: %s", s.Unconfined)
+	}
+	if s.Unread {
+		return table.Flush()
 	}
 	t := s.Totals
 	row("Chats", "%d", t.Chats)

@@ -54,6 +54,8 @@ type Status struct {
 	Rejected string `json:"rejected,omitempty"`
 	// SetupCode creates the console's account. Only whoever starts a gateway that has none is given it.
 	SetupCode string `json:"-"`
+	// Unread says that the database could not be read, so the people, totals and nodes are not known.
+	Unread bool `json:"unread,omitempty"`
 	// Storage is why the database cannot be written, if it cannot.
 	Storage string        `json:"storage,omitempty"`
 	Models  []ModelStatus `json:"models"`

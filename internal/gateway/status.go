@@ -42,7 +42,7 @@ func (g *parts) status() (control.Status, error) {
 	}
 	status.PID, status.Started = os.Getpid(), g.started
 	if errors.Is(err, store.ErrUnavailable) { // the rest can still be said
-		status.Storage, err = err.Error(), nil
+		status.Storage, status.Unread, err = err.Error(), true, nil
 	} else if problem := cmp.Or(g.store.Problem(), g.bus.Problem()); problem != nil {
 		status.Storage = problem.Error()
 	}
