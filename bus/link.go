@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
@@ -38,7 +39,7 @@ func link(call *Invocation) (string, error) {
 		return d.say("Within 10 minutes, send `/link %s` to the bot from your other account, in a direct chat. Give the code to nobody else.", request.Code), err
 	}
 	code, confirms := strings.CutPrefix(strings.ToUpper(call.Args), "CONFIRM ")
-	request, err := d.tx.LinkRequest(strings.TrimSpace(code))
+	request, err := d.tx.LinkRequest(secret.PlainCode(code))
 	switch {
 	case request == nil:
 	case confirms && request.Joiner != "" && (person == request.Asker || person == request.Joiner):

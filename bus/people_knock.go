@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
@@ -77,7 +78,7 @@ func (d *desk) findKnock(match func(store.Knock) bool) (*store.Knock, error) {
 }
 
 func (d *desk) knockWith(code string) (*store.Knock, error) {
-	return d.findKnock(func(k store.Knock) bool { return k.Code == plainCode(code) })
+	return d.findKnock(func(k store.Knock) bool { return k.Code == secret.PlainCode(code) })
 }
 
 // admit is /admit.

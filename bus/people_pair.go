@@ -1,10 +1,10 @@
 package bus
 
 import (
-	"crypto/rand"
 	"strings"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
@@ -22,16 +22,11 @@ const (
 
 // NewPairingCode returns a code that makes an admin of whoever first sends it to the bot. Only its hash is stored.
 func (b *Bus) NewPairingCode() (string, error) {
-	code := rand.Text()[:pairingLength]
+	code := secret.NewCode(pairingLength / 4)
 	err := b.store.Write(func(tx *store.Tx) error {
-		return tx.AddPairingCode(code, tx.Now.Add(PairingLifetime), pairingCodesKept)
+		return tx.AddPairingCode(secret.PlainCode(code), tx.Now.Add(PairingLifetime), pairingCodesKept)
 	})
-	return code[:4] + "-" + code[4:8] + "-" + code[8:], err
-}
-
-// plainCode returns a code as it was made, however it was typed. Codes have no 0, 1 or 8.
-func plainCode(typed string) string {
-	return strings.NewReplacer("-", "", " ", "", "`", "", "0", "O", "1", "I", "8", "B").Replace(strings.ToUpper(typed))
+	return code, err
 }
 
 // PairingAttempt returns the code that a message offers, if it does: after /pair, after /start as
@@ -57,7 +52,7 @@ func (b *Bus) Pair(in Inbound, code string) (paired bool, _ error) {
 		return false, nil
 	}
 	err := b.transact(func(d *desk) (err error) {
-		if paired, err = d.tx.TakePairingCode(plainCode(code)); !paired || err != nil {
+		if paired, err = d.tx.TakePairingCode(secret.PlainCode(code)); !paired || err != nil {
 			return err
 		}
 		person, name := in.Person(), in.Sender.ShownName()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/console/web"
+	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -28,30 +29,25 @@ func NewCode(s *store.Store, reset bool) (code string, _ error) {
 	if account, err := s.Account(); err != nil || account != nil && !reset {
 		return "", err
 	}
-	letters := rand.Text()[:16] // 80 bits
+	code = secret.NewCode(4)
 	err := s.Write(func(tx *store.Tx) error {
 		if reset {
 			if err := tx.DeleteAccount(); err != nil {
 				return err
 			}
 		}
-		return tx.AddSetupCode(letters, tx.Now.Add(codeLife))
+		return tx.AddSetupCode(secret.PlainCode(code), tx.Now.Add(codeLife))
 	})
-	return letters[:4] + "-" + letters[4:8] + "-" + letters[8:12] + "-" + letters[12:], err
-}
-
-// asIssued forgives the ways in which people type a code. It has no 0, 1 or 8.
-func asIssued(code string) string {
-	return strings.NewReplacer("-", "", " ", "", "0", "O", "1", "I", "8", "B").Replace(strings.ToUpper(code))
+	return code, err
 }
 
 // User returns the account's name if a request has a session, and otherwise "".
 func User(s *store.Store, r *http.Request) (string, error) {
-	secret := web.Cookie(r, sessionCookie)
-	if secret == "" {
+	session := web.Cookie(r, sessionCookie)
+	if session == "" {
 		return "", nil
 	}
-	return s.SessionUser(secret)
+	return s.SessionUser(session)
 }
 
 type pages struct {
@@ -111,7 +107,7 @@ func (p pages) setUp(r *web.Request) error {
 		if err != nil {
 			return err
 		}
-		valid, err := in.HasSetupCode(asIssued(r.Field("code")))
+		valid, err := in.HasSetupCode(secret.PlainCode(r.Field("code")))
 		if err == nil && (!valid || account != nil) {
 			return wrong("code", r.Say("That code is wrong, used or expired."))
 		}
@@ -170,15 +166,15 @@ func (p pages) logout(r *web.Request) error {
 
 // beginSession signs the browser in, in one transaction with first.
 func (p pages) beginSession(r *web.Request, first func(*store.Tx) error) error {
-	secret := rand.Text() + rand.Text()
+	session := rand.Text() + rand.Text()
 	err := p.store.Write(func(tx *store.Tx) error {
 		if err := first(tx); err != nil {
 			return err
 		}
-		return tx.AddSession(secret, tx.Now.Add(sessionLife))
+		return tx.AddSession(session, tx.Now.Add(sessionLife))
 	})
 	if err == nil {
-		r.SetCookie(sessionCookie, secret, int(sessionLife.Seconds()))
+		r.SetCookie(sessionCookie, session, int(sessionLife.Seconds()))
 	}
 	return err
 }
