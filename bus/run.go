@@ -88,9 +88,13 @@ func (r *Run) load() (err error) {
 // ByAdmin reports whether the requester is an admin now.
 func (r *Run) ByAdmin() bool { return r.bus.IsAdmin(r.Task.Requester) }
 
-// CanReachAdmin reports whether there is an admin whom an approval would reach.
+// CanReachAdmin reports whether there is an admin whom an approval would reach, if only in the console's inbox.
 func (r *Run) CanReachAdmin() bool {
-	return r.ByAdmin() || len(r.bus.Admins()) > 0 || r.byToken() && r.bus.tokens.hasAdmin()
+	if r.ByAdmin() || len(r.bus.Admins()) > 0 || r.byToken() && r.bus.tokens.hasAdmin() {
+		return true
+	}
+	account, err := r.bus.store.Account()
+	return account != nil || err != nil // in doubt, the call waits
 }
 
 // ByMember reports whether the requester is a member in a chat, to whom the default daily caps apply.

@@ -50,7 +50,8 @@ func TestEachTokenHasItsOwnRateAndOpenRequests(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		defer s.Close()
-		a := New(Config{Voice: func() *voice.Client { return nil }, Bus: b, Store: s, Log: log})
+		nobody := func(*http.Request) (string, error) { return "", nil }
+		a := New(Config{Voice: func() *voice.Client { return nil }, User: nobody, Bus: b, Store: s, Log: log})
 		expect := func(token string, status int) {
 			t.Helper()
 			r, w := httptest.NewRequest(http.MethodGet, "/api/voice/status", nil), httptest.NewRecorder()
