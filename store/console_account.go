@@ -58,6 +58,9 @@ func (tx *Tx) EndSession(secret string) error {
 	return tx.exec(`DELETE FROM console_sessions WHERE hash = ?`, TokenHash(secret))
 }
 
+// EndSessions signs every browser out.
+func (tx *Tx) EndSessions() error { return tx.exec(`DELETE FROM console_sessions`) }
+
 // SessionUser returns the account's name if a session is in force, and otherwise "".
 func (r Reader) SessionUser(secret string) (string, error) {
 	names, err := rows[string](r, `SELECT name FROM console_account, console_sessions WHERE hash = ? AND expires_at > ?`, TokenHash(secret), Now())

@@ -99,6 +99,6 @@ func describeRestore(dir string, done backup.Restored, resume bool) {
 	case done.Database && !resume:
 		fmt.Printf("Requests stopped: %d. Jobs skipped: %d. Messages still to send: %d. Questions and approvals open: %d.\n",
 			done.Stopped, done.Skipped, done.Unsent, done.Pauses)
-		fmt.Println("Any token revoked, person removed or data erased since the backup is back: see to those before you start the gateway.")
+		fmt.Println("Any token revoked, password changed, person removed or data erased since the backup is back: see to those before you start the gateway.")
 	}
 }

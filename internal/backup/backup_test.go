@@ -258,6 +258,35 @@ func TestRestoreSetsAsideWhatItReplaces(t *testing.T) {
 	}
 }
 
+func TestRestoreGoesByContentAndEndsSessionsAndCodes(t *testing.T) {
+	dir := folderWith(t, chat+"/note", "then")
+	inStore := func(change func(*store.Tx) error) {
+		s, err := store.Open(dir, slog.New(slog.DiscardHandler))
+		check(t, err)
+		check(t, s.Write(change), s.Close())
+	}
+	inStore(func(tx *store.Tx) error {
+		const far = 1 << 60
+		return errors.Join(tx.SetAccount(store.Account{Name: "ann"}), tx.AddSession("session", far), tx.AddPairingCode("CODE", far, 5))
+	})
+	archive, copied := filepath.Join(t.TempDir(), "monday.db"), filepath.Join(t.TempDir(), "clawgate.bak")
+	_, err := Create(t.Context(), dir, archive, false)
+	check(t, err, store.Snapshot(dir, copied))
+	for _, from := range []string{archive, copied} {
+		_, err := Restore(t.Context(), from, dir, false)
+		check(t, err)
+		inStore(func(tx *store.Tx) error {
+			user, err := tx.SessionUser("session")
+			paired, pairErr := tx.TakePairingCode("CODE")
+			account, accountErr := tx.Account()
+			if user != "" || paired || account == nil || tree(t, dir)[chat+"/note"] != "600 then" {
+				t.Errorf("after %s: the session is %q's, the code counts: %v, and the account is %v", from, user, paired, account)
+			}
+			return errors.Join(err, pairErr, accountErr)
+		})
+	}
+}
+
 func TestNoGatewayStartsOnARestoreThatWasCutOff(t *testing.T) {
 	archive, _ := create(t, withDatabase(t, folderWith(t)))
 	dir := folderWith(t, store.UnfinishedRestore, "restore again", stagingName+"/config.json", "left behind")

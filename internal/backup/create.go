@@ -108,6 +108,9 @@ func checkTarget(dir, to string, places map[string]string) error {
 	if err == nil {
 		folder, err = filepath.EvalSymlinks(folder)
 	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no folder %s: create it, or name another", filepath.Dir(to))
+	}
 	for name, place := range places {
 		if within(place, folder) {
 			return fmt.Errorf("a backup holds everyone's data, so it cannot lie in %s: name another folder", filepath.Join(dir, name))

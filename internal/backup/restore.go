@@ -43,15 +43,15 @@ type Restored struct {
 //
 // resume says that the gateway has not run since the backup, so that open work can go on as after a restart.
 func Restore(ctx context.Context, from, dir string, resume bool) (done Restored, _ error) {
-	stage, replaced := stageDatabase, databaseFiles
-	if filepath.Ext(from) != ".db" {
-		stage, replaced = stageArchive, slices.Concat(databaseFiles, contents)
-	}
 	source, err := os.Open(from)
 	if err != nil {
 		return done, err
 	}
 	defer source.Close()
+	stage, replaced := stageArchive, slices.Concat(databaseFiles, contents)
+	if isDatabase(source) {
+		stage, replaced = stageDatabase, databaseFiles
+	}
 	hold, err := store.Hold(dir)
 	if err != nil {
 		return done, err
@@ -85,6 +85,14 @@ func Restore(ctx context.Context, from, dir string, resume bool) (done Restored,
 	}
 	done.Aside, err = swap(staging, dir, replaced)
 	return done, err
+}
+
+// isDatabase goes by a file's header, since a backup can be given any name.
+func isDatabase(file *os.File) bool {
+	const header = "SQLite format 3\x00"
+	start := make([]byte, len(header))
+	_, err := file.ReadAt(start, 0)
+	return err == nil && string(start) == header
 }
 
 // checkNoNodes looks for gateways on PostgreSQL, here or on other machines, which each hold a lock of their own.
@@ -156,6 +164,10 @@ func prepare(m manifest, staging, dir string, inForce func(name string) string, 
 
 // settle keeps the work that was open in a backup from being done twice.
 func settle(s *store.Store, taken time.Time, inForce func(name string) string) (bus.Doubts, error) {
+	// These may have been ended or used since.
+	if err := s.Write(func(tx *store.Tx) error { return errors.Join(tx.EndSessions(), tx.VoidPairingCodes()) }); err != nil {
+		return bus.Doubts{}, err
+	}
 	c, _ := config.Read(inForce("config.json")) // only for the language
 	b := bus.New(s, bus.Config{Language: c.Language, Devices: map[string]bus.Place{config.Cameras: {}}}, slog.New(slog.DiscardHandler))
 	if err := errors.Join(discord.SkipMissed(b.Notebook("discord")), feishu.SkipMissed(b.Notebook("feishu"))); err != nil {
