@@ -28,7 +28,7 @@ func (b *Bus) ScheduleHere(agent string, job *store.Job) error {
 			return err
 		}
 		d.owe(l.Chat, thread)
-		if err := errors.Join(d.tx.TouchThread(thread, job.Name, job.Name), d.tx.NameThread(thread, job.Name)); err != nil {
+		if err := errors.Join(d.tx.TouchThread(thread, job.Name), d.tx.NameThread(thread, job.Name)); err != nil {
 			return err
 		}
 		return Jobs{d, l, store.ConsolePerson, true}.Add(job)

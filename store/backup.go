@@ -107,7 +107,7 @@ func keepBeforeUpgrade(db *sql.DB, path string, provider *goose.Provider) error 
 	}
 	defer folder.Close()
 	const draft = ".draft"
-	_ = folder.Remove(draft) // of a process that died here
+	_ = folder.Remove(draft)                    // of a process that died here
 	defer func() { _ = folder.Remove(draft) }() // unless it has been renamed
 	if err := snapshot(db, filepath.Join(folder.Name(), draft)); err != nil {
 		return err

@@ -40,7 +40,7 @@ func (r Reader) Thread(thread string) (*Thread, error) {
 	return first(rows[*Thread](r, selectThread+`WHERE t.thread = ?`, thread))
 }
 
-// A ThreadQuery chooses threads: those that hold Words if there are any, or else
+// A ThreadQuery chooses threads: those whose titles hold Words if there are any, or else
 // the Pinned, or else those of a Project, or else those that are in neither.
 type ThreadQuery struct {
 	Words   string
@@ -56,8 +56,7 @@ func (r Reader) Threads(q ThreadQuery) ([]*Thread, error) {
 	which, args := `project_id = 0 AND NOT pinned`, []any{}
 	switch {
 	case q.Words != "":
-		pattern := containing(q.Words)
-		which, args = `(title LIKE ? ESCAPE '!' OR opening LIKE ? ESCAPE '!')`, []any{pattern, pattern}
+		which, args = `title LIKE ? ESCAPE '!'`, []any{containing(q.Words)}
 	case q.Pinned:
 		which = `pinned`
 	case q.Project != 0:
@@ -78,11 +77,10 @@ func containing(words string) string {
 	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(words) + "%"
 }
 
-// TouchThread lists a thread, or moves it to the top. It keeps the first title and opening that are not empty.
-func (tx *Tx) TouchThread(thread, title, opening string) error {
-	return tx.exec(`INSERT INTO console_threads (thread, title, opening, active_at) VALUES (?, ?, ?, ?) ON CONFLICT (thread) DO UPDATE SET
-		title = coalesce(nullif(console_threads.title, ''), excluded.title), opening = coalesce(nullif(console_threads.opening, ''), excluded.opening),
-		active_at = excluded.active_at`, thread, title, opening, tx.Now)
+// TouchThread lists a thread, or moves it to the top. It keeps the first title that is not empty.
+func (tx *Tx) TouchThread(thread, title string) error {
+	return tx.exec(`INSERT INTO console_threads (thread, title, active_at) VALUES (?, ?, ?) ON CONFLICT (thread) DO UPDATE SET
+		title = coalesce(nullif(console_threads.title, ''), excluded.title), active_at = excluded.active_at`, thread, title, tx.Now)
 }
 
 // NameThread gives a thread a person's title.

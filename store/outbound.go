@@ -83,7 +83,7 @@ const selectOutbound = `SELECT o.*, ` + chatColumns + ` FROM outbounds o JOIN ch
 func (tx *Tx) AddOutbound(o *Outbound) error {
 	o.ChatID, o.State, o.CreatedAt = o.Chat.ID, OutboundPending, tx.Now
 	if o.Kept = o.Chat.Channel == ConsoleChannel; o.Kept {
-		if err := tx.TouchThread(o.Thread, "", ""); err != nil {
+		if err := tx.TouchThread(o.Thread, ""); err != nil {
 			return err
 		}
 	}

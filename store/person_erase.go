@@ -65,7 +65,7 @@ var erasures = []string{
 		parent_id = 0, pause_id = 0, lease = 0 WHERE id IN own_tasks`,
 	`DELETE FROM conversations WHERE id IN own_conversations`,
 	`DELETE FROM console_threads WHERE @person = '` + string(ConsolePerson) + `' AND thread NOT IN (SELECT thread FROM conversations WHERE chat_id IN own_chats)`,
-	`UPDATE console_threads SET title = '', named = FALSE, opening = '', project_id = 0 WHERE @person = '` + string(ConsolePerson) + `'`,
+	`UPDATE console_threads SET title = '', named = FALSE, project_id = 0 WHERE @person = '` + string(ConsolePerson) + `'`,
 	`DELETE FROM console_projects WHERE @person = '` + string(ConsolePerson) + `'`,
 	`UPDATE chats SET spoken = FALSE, zone = '' WHERE id IN own_chats`,
 }

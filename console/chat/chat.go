@@ -54,6 +54,7 @@ func (c *Chat) Area() web.Area {
 		{Pattern: "GET /chat/list", Serve: c.showList},
 		{Pattern: "GET /chat/threads", Serve: c.showThreads},
 		{Pattern: "GET /chat/others", Serve: c.showOthers},
+		{Pattern: "GET /chat/mentions", Serve: c.showMentions},
 
 		{Pattern: "GET /chat/{id}", Serve: c.in(c.show)},
 		{Pattern: "GET /chat/{id}/earlier", Serve: c.in(c.showEarlier)},

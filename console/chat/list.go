@@ -58,7 +58,8 @@ type glimpses struct {
 }
 
 func listQueryOf(r *web.Request) listQuery {
-	return listQuery{store.ConversationID(r.Number("current")), text.Head(strings.TrimSpace(r.FormValue("q")), 200), r.FormValue("others") != ""}
+	words := text.Head(strings.TrimSpace(strings.ToValidUTF8(r.FormValue("q"), "")), 200)
+	return listQuery{store.ConversationID(r.Number("current")), words, r.FormValue("others") != ""}
 }
 
 func (c *Chat) list(r *web.Request, q listQuery) (l *list, err error) {

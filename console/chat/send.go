@@ -28,8 +28,7 @@ const (
 	maxFiles  = 32
 	maxUpload = 100 << 20
 
-	titleLength   = 50
-	openingLength = 300
+	titleLength = 50
 )
 
 func from(r *web.Request, words string) bus.Inbound {
@@ -113,9 +112,9 @@ func (c *Chat) post(r *web.Request, m *room, first []bus.Inbound, also func(*sto
 	} else if strings.HasPrefix(opening, "/") && !strings.ContainsAny(opening[1:], "/ ") { // a command says nothing of the subject
 		opening = ""
 	}
-	opening = text.Excerpt(text.Head(opening, 4*openingLength), openingLength)
+	title := text.Excerpt(text.Head(opening, 20*titleLength), titleLength)
 	return c.Bus.Converse(m.Thread, m.Agent, func(tx *store.Tx) error {
-		if err := tx.TouchThread(m.Thread, text.Excerpt(opening, titleLength), opening); err != nil {
+		if err := tx.TouchThread(m.Thread, title); err != nil {
 			return err
 		}
 		return also(tx)

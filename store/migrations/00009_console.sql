@@ -30,7 +30,6 @@ CREATE TABLE console_threads (
     thread     TEXT    PRIMARY KEY,
     title      TEXT    NOT NULL DEFAULT '',
     named      BOOLEAN NOT NULL DEFAULT FALSE,
-    opening    TEXT    NOT NULL DEFAULT '',
     project_id INTEGER NOT NULL DEFAULT 0,
     pinned     BOOLEAN NOT NULL DEFAULT FALSE,
     active_at  INTEGER NOT NULL

@@ -71,7 +71,6 @@ CREATE TABLE console_threads (
     thread     TEXT    PRIMARY KEY,
     title      TEXT    NOT NULL DEFAULT '',
     named      BOOLEAN NOT NULL DEFAULT FALSE,
-    opening    TEXT    NOT NULL DEFAULT '',
     project_id INTEGER NOT NULL DEFAULT 0,
     pinned     BOOLEAN NOT NULL DEFAULT FALSE,
     active_at  INTEGER NOT NULL
@@ -545,7 +544,7 @@ INSERT INTO console_account VALUES (1, '1', '1');
 INSERT INTO console_sessions VALUES ('1', 1);
 INSERT INTO console_codes VALUES ('1', 1);
 INSERT INTO console_projects VALUES (1, '1', '1');
-INSERT INTO console_threads VALUES ('1', '1', 1, '1', 1, 1, 1);
+INSERT INTO console_threads VALUES ('1', '1', 1, 1, 1, 1);
 INSERT INTO people VALUES ('1', '1', '1', '1', 1);
 INSERT INTO knocks VALUES ('1', '1', '1', 1, 1);
 INSERT INTO pairing_codes VALUES ('1', 1);
