@@ -55,7 +55,6 @@ func TestAddingAModelInChromium(t *testing.T) {
 	tab.Shot("status-new")
 	tab.Go("/chat")
 	tab.Click("#hint a")
-	tab.Click(".empty a >> Add a model")
 
 	tab.Choose("#preset", "https://api.deepseek.com") // which is only filled in, and never called
 	tab.Until(`document.querySelector("[name=base_url]").value === "https://api.deepseek.com"`)

@@ -20,6 +20,7 @@ import (
 
 func gatewayCommand() *cobra.Command {
 	var logging logFlags
+	var noAsk bool
 	cmd := &cobra.Command{
 		Use:   "gateway",
 		Short: "Run the gateway until it is interrupted",
@@ -28,7 +29,10 @@ func gatewayCommand() *cobra.Command {
 			"nothing, it takes OPENAI_BASE_URL, OPENAI_API_KEY, OPENAI_MODEL and TELEGRAM_BOT_TOKEN.",
 		Args: cobra.NoArgs,
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
-			c, err := loadOrAsk(cmd.Context(), dir, true)
+			c, err := config.Load(dir)
+			if err == nil && !noAsk {
+				c, err = loadOrAsk(cmd.Context(), dir, true)
+			}
 			if err != nil {
 				return err
 			}
@@ -52,6 +56,7 @@ func gatewayCommand() *cobra.Command {
 		}),
 	}
 	logging.addTo(cmd)
+	cmd.Flags().BoolVar(&noAsk, "no-ask", false, "start without asking for what is missing, to set that up in the console")
 	return cmd
 }
 
@@ -66,6 +71,9 @@ func loadOrAsk(ctx context.Context, dir string, needChannel bool) (config.Config
 	noChannel := needChannel && len(c.Channels.On()) == 0 && (noModel || noFile != nil)
 	if !noModel && !noChannel {
 		return c, nil
+	}
+	if needChannel {
+		remark("To set up in the browser instead, run `clawgate gateway --no-ask`.")
 	}
 	if err := onboard(ctx, dir, false, func(ctx context.Context, s *setup) error { return s.converse(ctx, noModel, noChannel) }); err != nil {
 		return c, err

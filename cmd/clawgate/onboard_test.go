@@ -96,6 +96,21 @@ func TestFromOnboardingToAFirstReply(t *testing.T) {
 	at.end()
 }
 
+func TestFirstRunCanBeLeftToTheConsole(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, capable)
+	if err := os.WriteFile(config.Path(s.Dir), []byte(`{"console": {"listen": "127.0.0.1:0"}}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	at := s.sit("gateway")
+	at.on("clawgate gateway --no-ask", "")
+	at.on("Provider [", "\x03")
+	at.on("nothing was saved", "")
+	at = s.sit("gateway", "--no-ask")
+	at.on("with the one-time code", "\x03")
+	at.end()
+}
+
 func TestCtrlCLeavesOnboardingWithNothingSaved(t *testing.T) {
 	t.Parallel()
 	never := make(chan struct{})

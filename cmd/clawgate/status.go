@@ -154,10 +154,10 @@ func nextSteps(s control.Status) []string {
 
 func missingSettings(s control.Status) (steps []string) {
 	if len(s.Models) == 0 {
-		steps = append(steps, "there is no model. `clawgate onboard` sets one up, and `clawgate demo tour` needs none.")
+		steps = append(steps, "there is no model. `clawgate onboard` or the console sets one up, and `clawgate demo tour` needs none.")
 	}
 	if len(s.Channels) == 0 {
-		steps = append(steps, "there is no channel. `clawgate onboard` connects Telegram, Feishu, Discord or Xiaoyi. Meanwhile `clawgate agent` chats in the terminal.")
+		steps = append(steps, "there is no channel. `clawgate onboard` or the console connects Telegram, Feishu, Discord or Xiaoyi. Meanwhile `clawgate agent` chats in the terminal.")
 	}
 	return steps
 }

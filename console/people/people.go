@@ -5,6 +5,7 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,7 @@ func Area(c Config) web.Area {
 	return web.Area{Files: files, Funcs: map[string]any{"isEveryone": isEveryone, "channelOf": channelOf}, Routes: []web.Route{
 		{Pattern: "GET /people", Serve: c.people},
 		{Pattern: "GET /people/list", Serve: c.list},
+		{Pattern: "GET /people/news", Serve: c.news},
 		{Pattern: "POST /people/decide", Serve: c.decide},
 		{Pattern: "POST /people/pair", Serve: c.pair},
 		{Pattern: "GET /people/tokens", Serve: c.tokens},
@@ -54,11 +56,17 @@ type listing struct {
 	Search string
 	// Next is where the following page begins, or 0.
 	Next int
+	// Version changes with anyone's role.
+	Version string
 }
 
 func (c Config) listing(r *web.Request) (listing, error) {
 	all, err := c.Bus.People()
-	l := listing{Search: strings.TrimSpace(r.FormValue("q"))}
+	var roles []byte
+	for _, p := range all {
+		roles = fmt.Appendln(roles, p.ID, p.Role)
+	}
+	l := listing{Search: strings.TrimSpace(r.FormValue("q")), Version: web.Version(roles)}
 	all = slices.DeleteFunc(all, func(p bus.Person) bool {
 		return !strings.Contains(strings.ToLower(p.Name+" "+string(p.ID)+" "+p.Code), strings.ToLower(l.Search))
 	})
@@ -83,6 +91,16 @@ func (c Config) list(r *web.Request) error {
 		return err
 	}
 	return r.Fragment("persons", l)
+}
+
+// news says whether the list has changed, as when someone has paired or knocked. The
+// list is not replaced, or else a stranger could slide under a click meant for another.
+func (c Config) news(r *web.Request) error {
+	l, err := c.listing(r)
+	if err != nil {
+		return err
+	}
+	return r.Fragment("people-news", l.Version != r.FormValue("version"))
 }
 
 // refused shows one of the bus's errors, which are worded for an admin.

@@ -56,7 +56,7 @@ func channelForm(name string) form {
 		{name: "require_mention", label: locale.Phrase("In groups, answer only when addressed"), traits: onByDefault},
 		{name: "stream", label: locale.Phrase("Preview a slow answer as it is written"), traits: onByDefault},
 
-		{name: "base_url", label: locale.Phrase("Address"), hint: address, traits: advanced},
+		{name: "base_url", label: locale.Phrase("Address"), hint: address, traits: advanced | recipient},
 		proxyField(),
 		{name: "urls", label: locale.Phrase("Sockets"), usual: "wss://…", traits: advanced},
 		{name: "webhook_url", label: locale.Phrase("Webhook address"), hint: locale.Phrase("Empty means polling."), traits: advanced},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,8 +38,9 @@ type field struct {
 type traits uint8
 
 const (
-	required traits = 1 << iota
-	hidden          // it holds a secret
+	required  traits = 1 << iota
+	hidden           // it holds a secret
+	recipient        // it names the server to which the secrets go
 	advanced
 	onByDefault
 	verbatim // a list's items may hold commas
@@ -137,7 +139,32 @@ func (v visit) changes(f form) (changes []Change, _ error) {
 		}
 		changes = append(changes, change)
 	}
-	return changes, nil
+	return changes, v.confirmMove(f)
+}
+
+// confirmMove asks before a secret that was given for one server goes to another, be it only in a test.
+func (v visit) confirmMove(f form) error {
+	hostIn := func(name string) string {
+		if address, err := url.Parse(v.Field(name)); err == nil && address.Host != "" {
+			return strings.ToLower(address.Host)
+		}
+		return v.Field(name)
+	}
+	var to string
+	var kept bool
+	for _, x := range v.fieldsOf(f) {
+		was := v.Field("was." + x.name)
+		switch {
+		case x.traits&recipient != 0 && hostIn(x.name) != hostIn("was."+x.name):
+			to = cmp.Or(to, hostIn(x.name))
+		case x.traits&hidden != 0, x.name == "headers":
+			kept = kept || was != "" && was == v.Field(x.name)
+		}
+	}
+	if to == "" || !kept {
+		return nil
+	}
+	return v.Confirm(v.Say("This now leads to another server, %s. Send it the key or the headers that are stored here?", to), v.Say("Send"))
 }
 
 // fieldAt returns the field of a form whose key an error of the settings begins with, and what it says of that.

@@ -30,9 +30,9 @@ func (v visit) sections() []section {
 			{name: "daily_tokens.chats", label: locale.Phrase("Caps for certain chats"), usual: "telegram:-100123=500000", traits: advanced},
 		}}},
 		{ID: "web", Title: v.Say("Web search"), About: v.Say("DuckDuckGo needs no key. Brave and Tavily need one, and SearXNG needs its address."), form: form{key: []string{"web"}, fields: []field{
-			{name: "search", label: locale.Phrase("Service"), choices: []string{"", "duckduckgo", "searxng", "brave", "tavily"}},
+			{name: "search", label: locale.Phrase("Service"), choices: []string{"", "duckduckgo", "searxng", "brave", "tavily"}, traits: recipient},
 			{name: "api_key", label: locale.Phrase("API key"), traits: hidden},
-			{name: "base_url", label: locale.Phrase("Address")},
+			{name: "base_url", label: locale.Phrase("Address"), traits: recipient},
 			proxyField(),
 			{name: "allow_private", label: locale.Phrase("Private hosts that may be fetched"), hint: locale.Phrase("One on each line."), traits: advanced},
 			{name: "proxy_resolves", label: locale.Phrase("Let the proxy resolve names"), traits: advanced},

@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/agent/memory"
+	"github.com/clawgate/clawgate/console/web"
 	"github.com/clawgate/clawgate/internal/locale"
 )
 
@@ -33,7 +35,7 @@ func (v visit) modelForm(name string) form {
 		}
 	}
 	f := form{key: []string{"models", name}, only: embeds(name), fields: []field{
-		{name: "base_url", label: locale.Phrase("Address"), hint: locale.Phrase("Any server with OpenAI's API."), usual: "https://api.openai.com/v1", traits: required},
+		{name: "base_url", label: locale.Phrase("Address"), hint: locale.Phrase("Any server with OpenAI's API."), usual: "https://api.openai.com/v1", traits: required | recipient},
 		keyField(),
 		{name: "model", label: locale.Phrase("Model id"), traits: required},
 		{name: "timeout_seconds", label: locale.Phrase("Timeout, in seconds"), usual: "300", traits: advanced},
@@ -113,6 +115,9 @@ func testModel(v visit) error {
 		return err
 	}
 	summary, err := v.gateway.TryModel(v.Context(), name, changes)
+	if errors.Is(err, llm.ErrNoTools) {
+		return v.found(f, finding{Warnings: []string{err.Error()}})
+	}
 	return v.found(f, finding{Summary: summary, Problem: err})
 }
 
@@ -124,7 +129,10 @@ func offeredModels(v visit) error {
 	notYetChosen := Change{f.keyOf(field{name: "model"}), json.RawMessage(`"any"`)}
 	ids, err := v.gateway.ListModels(v.Context(), name, append(changes, notYetChosen))
 	if err != nil {
-		return v.found(f, finding{Problem: err})
+		if name, message := v.fieldAt(f, err); name != "" {
+			return web.Invalid(name, message)
+		}
+		return v.Fragment("unlisted", err)
 	}
 	return v.Fragment("offered", ids)
 }

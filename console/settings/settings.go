@@ -60,7 +60,8 @@ func Area(g Gateway) web.Area {
 	p := pages{g, sync.OnceValues(g.Schema)}
 	return web.Area{Files: files, Routes: []web.Route{
 		{Pattern: "GET /status", Serve: func(r *web.Request) error { return r.Page(r.Say("Status"), "status", nil) }},
-		{Pattern: "GET /status/report", Serve: p.report},
+		{Pattern: "GET /status/report", Serve: p.status("report")},
+		{Pattern: "GET /status/next", Serve: p.status("next-steps")},
 
 		{Pattern: "GET /models", Serve: p.with(models)},
 		{Pattern: "GET /models/edit", Serve: p.with(editModel)},
@@ -117,12 +118,15 @@ func (p pages) with(serve func(visit) error) func(*web.Request) error {
 	}
 }
 
-func (p pages) report(r *web.Request) error {
-	status, err := p.gateway.Status()
-	if err != nil {
-		return err
+// status serves what a template makes of the gateway's status.
+func (p pages) status(template string) func(*web.Request) error {
+	return func(r *web.Request) error {
+		status, err := p.gateway.Status()
+		if err != nil {
+			return err
+		}
+		return r.Fragment(template, status)
 	}
-	return r.Fragment("report", status)
 }
 
 // at returns what is written at a key, or nil.

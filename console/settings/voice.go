@@ -11,7 +11,7 @@ import (
 
 func voiceForm() form {
 	return form{key: []string{"voice"}, fields: []field{
-		{name: "base_url", label: locale.Phrase("Address"), hint: locale.Phrase("Clawgate's own sidecar, or any server with OpenAI's audio routes."), usual: "http://127.0.0.1:18793/v1", traits: required},
+		{name: "base_url", label: locale.Phrase("Address"), hint: locale.Phrase("Clawgate's own sidecar, or any server with OpenAI's audio routes."), usual: "http://127.0.0.1:18793/v1", traits: recipient | required},
 		keyField(),
 		{name: "transcription_model", label: locale.Phrase("Model that listens"), usual: "whisper-1"},
 		{name: "speech_model", label: locale.Phrase("Model that speaks"), usual: "tts-1"},

@@ -119,7 +119,7 @@ func (r *Request) finish(err error) {
 	case r.Scripted():
 		_ = r.sendJSON(refusal.Status, refusal) // only strings
 	default:
-		if err := r.page(refusal.Status, http.StatusText(refusal.Status), "refusal", refusalPage{refusal, r.PostForm, r.cameFrom()}); err != nil {
+		if err := r.page(refusal.Status, refusal.Message, "refusal", refusalPage{refusal, r.PostForm, r.cameFrom()}); err != nil {
 			r.site.config.Log.Error("the console cannot show an error", "error", err)
 			http.Error(r.W, refusal.Message, refusal.Status)
 		}

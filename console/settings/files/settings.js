@@ -24,7 +24,8 @@ document.addEventListener("input", ({ target }) => {
     document.querySelector("#offer").replaceChildren();
     showPreset();
   }
-  document.querySelector("#finding")?.replaceChildren(); // it was of other settings
+  document.querySelector("#finding")?.replaceChildren(); // these were of other settings
+  document.querySelector(".unlisted")?.remove();
 });
 
 // An MCP server is a program or an address, so what was typed for the other is not sent.
