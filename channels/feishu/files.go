@@ -1,11 +1,14 @@
 package feishu
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
@@ -62,12 +65,27 @@ func (c *Channel) upload(ctx context.Context, part channels.Part) (form, error) 
 			return f, err
 		}
 	}
-	fileType := "stream"
-	if file.Voice {
-		fileType = "opus"
-	}
 	// The name is taken from its own field, as it is: percent-encoding would show in the chat.
-	return uploadAs("file", larkcore.NewFormdata().AddField("file_type", fileType).AddField("file_name", file.Name))
+	fields := larkcore.NewFormdata().AddField("file_name", file.Name)
+	if !file.Voice {
+		return uploadAs("file", fields.AddField("file_type", "stream"))
+	}
+	if millis := opusMillis(content, file.Size); millis > 0 { // or else the chat shows no length
+		fields.AddField("duration", strconv.FormatInt(millis, 10))
+	}
+	return uploadAs("file", fields.AddField("file_type", "opus"))
+}
+
+// opusMillis returns how long Ogg Opus lasts, by the position of its last page, which counts samples at 48 kHz (RFC 7845).
+func opusMillis(content io.ReaderAt, size int64) int64 {
+	const largestPage, lastPage = 65_307, "OggS\x00\x04"
+	tail := make([]byte, min(size, largestPage))
+	n, _ := content.ReadAt(tail, size-int64(len(tail))) // a failure shows when all of it is read
+	at := bytes.LastIndex(tail[:n], []byte(lastPage)) + len(lastPage)
+	if at < len(lastPage) || at+8 > n {
+		return 0
+	}
+	return int64(binary.LittleEndian.Uint64(tail[at:])) / 48
 }
 
 func isPicture(content io.ReaderAt) bool {

@@ -35,7 +35,11 @@ func (c *Channel) needs() []need {
 
 // Probe signs in, and reads the app's scopes. It opens no long connection, which would be given a share of the events.
 func (c *Channel) Probe(ctx context.Context, _ bool) (found channels.Findings, _ error) {
-	if _, err := c.api.botID(ctx); err != nil {
+	_, err := c.api.botID(ctx)
+	if err == nil && !c.config.hooked() {
+		_, err = c.discover(ctx) // a Lark app can sign in at Feishu, and is refused only here
+	}
+	if err != nil {
 		if remedy(err) == "" && channels.FailureOf(err) != channels.Throttled {
 			return found, fmt.Errorf("cannot reach the open platform; check the network, proxy and base_url: %w", err)
 		}

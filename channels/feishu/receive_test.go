@@ -123,6 +123,16 @@ func TestFaultsOfSetUpAreNamed(t *testing.T) {
 	}
 }
 
+func TestProbeFindsAnAppOfTheOtherPlatform(t *testing.T) {
+	r := parallel(t)
+	r.rebuild()
+	r.server.Fail("endpoint", 200, wrongDomain, "Incorrect domain name")
+	if _, err := r.Probe(t.Context(), false); err == nil || !strings.Contains(err.Error(), larkURL) {
+		t.Errorf("got %v", err)
+	}
+	equal(t, len(r.server.Calls("connect")), 0)
+}
+
 func TestWebhookTakesOnlyThePlatformsRequests(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, emulator.Options{Webhook: true}).start()

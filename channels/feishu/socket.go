@@ -72,26 +72,32 @@ func (c *Channel) listenOnSocket(ctx context.Context, sink channels.Sink) error 
 	return fmt.Errorf("the long connection broke: %w", group.Wait())
 }
 
-// dial asks for an address, which is good for one connection, and connects to it until ctx ends.
-func (c *Channel) dial(ctx context.Context) (*socket, error) {
-	var answer struct {
-		Data struct {
-			URL          string
-			ClientConfig clientConfig
-		}
-	}
+// An endpoint is good for one connection.
+type endpoint struct {
+	URL          string
+	ClientConfig clientConfig
+}
+
+func (c *Channel) discover(ctx context.Context) (endpoint, error) {
+	var answer struct{ Data endpoint }
 	err := c.api.exchange(ctx, request{
 		doing: discovering, method: http.MethodPost, path: "/callback/ws/endpoint",
 		body: object{"AppID": c.config.AppID, "AppSecret": c.config.AppSecret},
 	}, "", &answer)
+	return answer.Data, err
+}
+
+// dial connects to a new endpoint until ctx ends.
+func (c *Channel) dial(ctx context.Context) (*socket, error) {
+	found, err := c.discover(ctx)
 	if err != nil {
 		return nil, err
 	}
-	address, err := url.Parse(answer.Data.URL)
+	address, err := url.Parse(found.URL)
 	if err != nil || address.Host == "" {
 		return nil, errors.New(discovering + ": the answer holds no address")
 	}
-	conn, upgrade, err := wire.Dial(ctx, c.api.client, wire.Socket{URL: answer.Data.URL})
+	conn, upgrade, err := wire.Dial(ctx, c.api.client, wire.Socket{URL: found.URL})
 	if err != nil {
 		return nil, handshakeError(upgrade, err)
 	}
@@ -99,7 +105,7 @@ func (c *Channel) dial(ctx context.Context) (*socket, error) {
 	s := &socket{conn: conn}
 	s.service, _ = strconv.ParseInt(address.Query().Get("service_id"), 10, 32) // a ping without it is better than none
 	s.pingEvery.Store(int64(usualPingEvery))
-	s.configure(answer.Data.ClientConfig)
+	s.configure(found.ClientConfig)
 	return s, nil
 }
 

@@ -76,7 +76,7 @@ type Server struct {
 type Call struct {
 	// Name is such as "send", "reply", "patch", "list" or "card.content": see routes.
 	Name string
-	Body string // empty for an upload
+	Body string // of an upload, its fields without the file
 	Code int
 }
 
@@ -199,6 +199,8 @@ func (s *Server) serve(r route, w http.ResponseWriter, req *http.Request) {
 		call := Call{Name: r.name}
 		if r.scope != ScopeUpload {
 			call.Body = string(body)
+		} else {
+			call.Body = req.PostForm.Encode()
 		}
 		if no != nil {
 			if call.Code = no.code; no.blame {
