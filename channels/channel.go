@@ -67,6 +67,12 @@ type Hooked interface {
 	Webhook(sink Sink) http.Handler
 }
 
+// A Warner knows of faults that leave its channel up.
+type Warner interface {
+	// Warnings each say what is not working now, and the remedy.
+	Warnings() []string
+}
+
 // A Drafter can show a preview that vanishes by itself and so needs no cleaning up.
 type Drafter interface {
 	// Draft shows text in place of the last draft with this id, which is not

@@ -57,3 +57,11 @@ func (l *Link) Problem() error {
 	}
 	return cmp.Or(l.gate.problem(), l.courier.denied())
 }
+
+// Warnings returns the faults that leave the channel up.
+func (l *Link) Warnings() []string {
+	if warner, ok := l.courier.channel.(Warner); ok && !l.courier.bus.ServedElsewhere(l.Name) {
+		return warner.Warnings()
+	}
+	return nil
+}

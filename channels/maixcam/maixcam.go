@@ -11,8 +11,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -39,12 +41,17 @@ type Channel struct {
 	listen    func(network, address string) (net.Listener, error)
 }
 
-var _ channels.Channel = (*Channel)(nil)
+var _ interface {
+	channels.Channel
+	channels.Warner
+} = (*Channel)(nil)
 
 // A device is a camera that the settings admit.
 type device struct {
 	id   string
 	conn atomic.Pointer[connection] // nil while it is offline
+	// refused says that a wrong token has been given in its name since it last connected.
+	refused atomic.Bool
 }
 
 // New returns a channel without using the network.
@@ -65,6 +72,20 @@ func New(cfg Config, env channels.Env) (*Channel, error) {
 // Capabilities says that a camera takes text and nothing else.
 func (c *Channel) Capabilities() channels.Capabilities {
 	return channels.Capabilities{Text: markup.Limits{Length: maxReplyLength}}
+}
+
+// Warnings names the cameras that are offline.
+func (c *Channel) Warnings() (all []string) {
+	for _, id := range slices.Sorted(maps.Keys(c.devices)) {
+		switch device := c.devices[id]; {
+		case device.conn.Load() != nil:
+		case device.refused.Load():
+			all = append(all, fmt.Sprintf("camera %s was turned away: its token differs from channels.maixcam.devices.%s", id, id))
+		default:
+			all = append(all, fmt.Sprintf("camera %s is offline: if it is running, check its host, port and device_id", id))
+		}
+	}
+	return all
 }
 
 // Send gives a device a command that holds the part's text. One that has waited too long is dropped.

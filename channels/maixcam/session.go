@@ -42,6 +42,7 @@ func (s *server) serve(ctx context.Context, conn *connection) {
 	if older := w.device.conn.Swap(conn); older != nil {
 		older.cut(errReplaced)
 	}
+	w.device.refused.Store(false)
 	w.reconnected()
 	w.note(slog.LevelInfo, "a camera connected", "from", conn.socket.RemoteAddr())
 
@@ -86,6 +87,7 @@ func (s *server) admit(conn *connection) (*watch, inFrame, error) {
 	case token == "": // the id is not logged, as it may be a token in the wrong place
 		return nil, first, fmt.Errorf("%w: its id is not in channels.maixcam.devices", errRefused)
 	case !same:
+		s.devices[id].refused.Store(true)
 		return nil, first, fmt.Errorf("%w: its token differs from channels.maixcam.devices.%s", errRefused, id)
 	}
 	conn.greeted, conn.acks = true, first.Acks

@@ -40,6 +40,20 @@ func TestOnlyAListedDeviceWithItsOwnTokenIsAdmitted(t *testing.T) {
 	}
 }
 
+func TestCamerasThatAreOfflineOrRefusedAreWarnedOfUntilTheyConnect(t *testing.T) {
+	onSite(t, nil, func(s *site) {
+		s.connect(`{"type":"hello","device_id":"door","token":"`+yardToken+`"}`).expect("error", string(errRefused))
+		if got := s.Warnings(); len(got) != 2 || !strings.Contains(got[0], "door was turned away: its token differs") || !strings.Contains(got[1], "yard is offline") {
+			s.t.Errorf("the warnings are %q", got)
+		}
+		s.camera("door")
+		s.camera("yard")
+		if got := s.Warnings(); got != nil {
+			s.t.Errorf("the warnings are %q", got)
+		}
+	})
+}
+
 func TestAWrongTokenIsNotAnonymous(t *testing.T) {
 	onSite(t, allowAnonymous, func(s *site) {
 		s.connect(`{"type":"hello","device_id":"default","token":""}`).expect("error", string(errRefused))

@@ -93,6 +93,9 @@ func printStatus(to io.Writer, s control.Status) error {
 			state = "down: " + channel.Problem
 		}
 		row("Channel", "%s is %s", channel.Name, state)
+		for _, warning := range channel.Warnings {
+			row("", "%s", warning)
+		}
 		if s.Unread {
 			continue
 		}

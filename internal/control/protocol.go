@@ -85,6 +85,8 @@ type ChannelStatus struct {
 	Devices bool `json:"devices,omitempty"`
 	// Problem is why a running gateway cannot receive from it, if it cannot.
 	Problem string `json:"problem,omitempty"`
+	// Warnings are its faults that leave it up.
+	Warnings []string `json:"warnings,omitempty"`
 	// People are those of the channel who wait, or have a role.
 	People []bus.Person `json:"people"`
 }

@@ -47,6 +47,7 @@ func (g *parts) status() (control.Status, error) {
 		status.Storage = problem.Error()
 	}
 	for i, link := range g.links {
+		status.Channels[i].Warnings = link.Warnings()
 		if problem := link.Problem(); problem != nil {
 			status.Channels[i].Problem = g.mask.Hide(problem.Error())
 		}
