@@ -58,9 +58,7 @@ func (a *Agent) showContext(call *bus.Invocation) (string, error) {
 	}
 	t := a.newTurn(call.Rehearsal())
 	r, err := t.recall()
-	impatient, cancel := context.WithCancel(context.Background())
-	cancel() // a command cannot wait for tools to connect
-	used := t.frame(impatient, r, nil).tokens() + r.tokens()
+	used := t.frame(impatient(), r, nil).tokens() + r.tokens()
 	reply := a.say("The next prompt would take about %d of %d tokens (%d%%). Turns in it: %d, of which %d in full.",
 		used, model.Budget(), used*100/model.Budget(), len(r.past), intact(r.past, call.Conversation.FoldedTo))
 	if r.recap != nil {
@@ -71,4 +69,11 @@ func (a *Agent) showContext(call *bus.Invocation) (string, error) {
 
 func (a *Agent) status(call *bus.Invocation) []string {
 	return []string{a.say("Model: %s", a.modelName(call)), a.say("Policy: %s", nameOf(a.policyOf(call.Conversation, call.ByAdmin)))}
+}
+
+// impatient returns a context that has ended, since a command cannot wait for tools to connect.
+func impatient() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
 }

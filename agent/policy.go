@@ -80,7 +80,7 @@ func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
 	c := call.Conversation
 	current := a.policyOf(c, call.ByAdmin)
 	if call.Args == "" {
-		return a.say("The policy here is `%s`.", nameOf(current)) + a.caveat(current) + a.policyChoices(call), nil
+		return a.say("The policy here is `%s`.", nameOf(current)) + a.caveat(current) + a.misspelling(call) + a.policyChoices(call), nil
 	}
 	word, rest, _ := strings.Cut(call.Args, " ")
 	wanted, valid := policy.ParseName(word)
@@ -108,7 +108,7 @@ func (a *Agent) changePolicy(call *bus.Invocation) (string, error) {
 		return a.say("⚠️ With `%s` I run any command on the gateway's machine without asking. A hostile file or forwarded message could steer me into doing harm.", wanted) +
 			"\n\n" + a.say("To go ahead, send `/policy %s confirm`.", wanted), nil
 	}
-	return a.say("The policy here is now `%s`.", wanted) + a.caveat(a.policyOf(c, call.ByAdmin)), call.Save()
+	return a.say("The policy here is now `%s`.", wanted) + a.caveat(a.policyOf(c, call.ByAdmin)) + a.misspelling(call), call.Save()
 }
 
 // caveat returns a paragraph if a custom policy does not apply as it is written.
@@ -118,6 +118,23 @@ func (a *Agent) caveat(choice policy.Choice) string {
 		return "\n\n" + a.say("Every tool call is denied.") + " " + a.say("`%s` cannot be used: %s", choice.Name, text.Literal(err.Error()))
 	case commands && !choice.Trusted && !choice.Name.BuiltIn():
 		return "\n\n" + a.say("Commands still need approval: they run unasked only in an admin's direct chat, after `/policy %s confirm`.", choice.Name)
+	}
+	return ""
+}
+
+// misspelling returns a paragraph for an admin if a rule of the chat's custom policy matches none of its tools.
+func (a *Agent) misspelling(call *bus.Invocation) string {
+	c := call.Conversation
+	custom, err := a.Policies.Load(a.policyOf(c, true).Name)
+	if err != nil || !call.ByAdmin {
+		return ""
+	}
+	var foreign []*tools.Tool
+	if a.Foreign != nil {
+		foreign = a.Foreign.Tools(impatient(), tools.Chat{Channel: c.Chat.Channel, ID: c.Chat.Address})
+	}
+	if err := custom.CheckForeign(foreign); err != nil {
+		return "\n\n" + a.say("A rule has no effect here: %s", text.Literal(err.Error()))
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -42,7 +43,7 @@ func (c Config) describe(name policy.Name) (customPolicy, error) {
 	if custom, broken := c.Policies.Load(name); broken != nil {
 		p.Broken = broken
 	} else {
-		p.AllowsCommands, p.Doubt = custom.AllowsCommands(), custom.CheckTools(known)
+		p.AllowsCommands, p.Doubt = custom.AllowsCommands(), cmp.Or(custom.CheckTools(known), custom.CheckForeign(c.Foreign()))
 	}
 	return p, err
 }

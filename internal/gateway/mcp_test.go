@@ -176,3 +176,17 @@ func TestMCPToolReachesOnlyTheAgentsServers(t *testing.T) {
 		w.bob.gets("has no MCP server")
 	})
 }
+
+func TestMisspeltMCPToolInAPolicyIsPointedOut(t *testing.T) {
+	story(t, func(w *world) {
+		w.addMCP("docs", "", "search", "delete").listen()
+		w.restart()
+		w.offeredTo(w.ada)
+		w.setPolicy(`{"defaultDecision": "ask", "rules": [{"tools": ["*__drop*", "docs__s*", "docs__delte"], "action": "deny"}]}`)
+		w.ada.says("/policy team")
+		w.has(w.ada.gets("now team").Text, `"docs__delte" matches none`, "nearest is docs__delete")
+		w.setPolicy(`{"defaultDecision": "ask", "rules": [{"tools": ["docs__delete"], "action": "deny"}]}`)
+		w.ada.says("/policy")
+		w.lacks(w.ada.gets("is team").Text, "no effect")
+	})
+}

@@ -10,11 +10,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 
 	"github.com/clawgate/clawgate/internal/text"
+	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
 )
 
@@ -65,7 +67,8 @@ func grep(ctx context.Context, env tools.Env, a grepArgs) (tools.Result, error) 
 	}
 	var w walker
 	w.visit = func(folder *os.Root, entry fs.DirEntry, name string) bool {
-		if !entry.Type().IsRegular() {
+		// To close a file of the gateway's database would cost the process SQLite's locks.
+		if !entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), store.FileName) {
 			return true
 		}
 		err := s.file(ctx, place{root: folder, name: entry.Name()}, filepath.Join(string(a.Path), name))

@@ -150,6 +150,34 @@ func TestPoliciesAreGuardedUnderEveryName(t *testing.T) {
 	}
 }
 
+func TestARuleThatAllowsAllDoesNotGiveTheGatewaysStateAway(t *testing.T) {
+	b := newBench(t)
+	tooltest.Check(t, b.save(`{"defaultDecision": "allow"}`))
+	for _, c := range []struct {
+		tool, path     string
+		trusted, other policy.Action
+	}{
+		{"send_file", "clawgate.db", policy.Deny, policy.Deny},
+		{"append_file", "clawgate.db-wal", policy.Deny, policy.Deny},
+		{"append_file", "service.env", policy.Deny, policy.Deny},
+		{"send_file", "config.json", policy.Allow, policy.Ask},
+		{"read_file", "run/key", policy.Allow, policy.Ask},
+		{"send_file", "backups/old.db", policy.Allow, policy.Ask},
+		{"grep", "..", policy.Allow, policy.Ask},
+		{"read_file", "notes.txt", policy.Allow, policy.Allow},
+	} {
+		args := tooltest.Args{"path": filepath.Join(b.Outside, c.path)}
+		if required := map[string]string{"append_file": "content", "grep": "pattern"}[c.tool]; required != "" {
+			args[required] = "x"
+		}
+		for trusted, want := range map[bool]policy.Action{true: c.trusted, false: c.other} {
+			if d := b.decide(policy.Choice{Name: "p", Trusted: trusted}, c.tool, args); d.Action != want {
+				t.Errorf("%s %s, trusted %v: got %+v", c.tool, c.path, trusted, d)
+			}
+		}
+	}
+}
+
 // antMatch is the definition of a match, name by name.
 func antMatch(pattern, path []string) bool {
 	if len(pattern) == 0 {

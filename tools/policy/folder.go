@@ -127,35 +127,3 @@ func cause(err error) error {
 	}
 	return err
 }
-
-// guards reports whether the call writes to the policies or to config.json, which
-// names the admins, by any name: in another case, or by a link in either direction.
-func (f Folder) guards(call *tools.Call) bool {
-	for _, access := range call.Paths {
-		if !access.Write {
-			continue
-		}
-		guarded := []string{string(f), filepath.Join(filepath.Dir(string(f)), "config.json")}
-		names, _ := f.Names() // a folder that cannot be listed is still guarded as a whole
-		for _, name := range names {
-			guarded = append(guarded, f.path(name))
-		}
-		for _, path := range guarded {
-			resolved, _ := tools.Resolve(path)
-			_, below := tools.Below(strings.ToLower(resolved), strings.ToLower(access.Path))
-			if below || sameFile(path, access.Path) || sameFile(path, filepath.Dir(access.Path)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
-}

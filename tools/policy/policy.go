@@ -74,7 +74,7 @@ func (f Folder) Decide(choice Choice, call *tools.Call) (Decision, error) {
 		return Decision{Action: Allow, Rule: "it only speaks to the requester"}, nil
 	}
 	if f.guards(call) {
-		return Decision{Action: Deny, Rule: "it would change the policies or settings"}, nil
+		return Decision{Action: Deny, Rule: "it would touch the gateway's database, policies or settings"}, nil
 	}
 	d := byWorkspace(call)
 	switch choice.Name {
@@ -88,7 +88,7 @@ func (f Folder) Decide(choice Choice, call *tools.Call) (Decision, error) {
 		if err != nil {
 			return Decision{Action: Deny, Rule: locale.Phrase("the policy is unknown")}, err
 		}
-		if r := custom.ruleFor(call); r.action != Allow || !choice.Unattended && (!needsTrust(call) || choice.Trusted) {
+		if r := custom.ruleFor(call); r.action != Allow || !choice.Unattended && (choice.Trusted || !f.needsTrust(call)) {
 			d.Action, d.Rule, d.Matched = r.action, locale.Phrase("the policy says so"), string(choice.Name)+", "+r.text
 		}
 	}
@@ -99,8 +99,8 @@ func (f Folder) Decide(choice Choice, call *tools.Call) (Decision, error) {
 }
 
 // needsTrust reports whether a rule's allowing the call counts only for a [Choice] that is Trusted.
-func needsTrust(call *tools.Call) bool {
-	return call.Reach == tools.Host || call.Reach == tools.Shared || call.Composed ||
+func (f Folder) needsTrust(call *tools.Call) bool {
+	return call.Reach == tools.Host || call.Reach == tools.Shared || call.Composed || f.readsKeys(call) ||
 		slices.ContainsFunc(call.Paths, func(a tools.Access) bool { return a.Skill && a.Write })
 }
 

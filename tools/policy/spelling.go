@@ -13,12 +13,33 @@ import (
 func (c *Custom) CheckTools(known []*tools.Tool) error {
 	for i, r := range c.rules {
 		for _, entry := range r.tools {
-			if !strings.Contains(entry, "__") && !slices.ContainsFunc(known, func(t *tools.Tool) bool { return t.Matches(entry) }) {
+			if !strings.Contains(entry, "__") && !names(entry, known) {
 				return fmt.Errorf("rule %d: %q matches no tool: the nearest is %s, and MCP tools are named SERVER__TOOL", i+1, entry, nearest(entry, known))
 			}
 		}
 	}
 	return nil
+}
+
+// CheckForeign returns an error if a rule names an MCP tool that is not among those which servers have now. That is
+// worth only a warning, as a server may be down. An entry that begins with * is a precaution, and need match none.
+func (c *Custom) CheckForeign(known []*tools.Tool) error {
+	for i, r := range c.rules {
+		for _, entry := range r.tools {
+			switch {
+			case !strings.Contains(entry, "__"), strings.HasPrefix(entry, "*"), names(entry, known):
+			case len(known) == 0:
+				return fmt.Errorf("rule %d: %q matches nothing, as there is no MCP tool now", i+1, entry)
+			default:
+				return fmt.Errorf("rule %d: %q matches none of the MCP tools that there are now: the nearest is %s", i+1, entry, nearest(entry, known))
+			}
+		}
+	}
+	return nil
+}
+
+func names(entry string, known []*tools.Tool) bool {
+	return slices.ContainsFunc(known, func(t *tools.Tool) bool { return t.Matches(entry) })
 }
 
 // nearest returns the tool whose name or alias has most pairs of letters in common with entry, for its length.
