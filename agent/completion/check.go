@@ -36,8 +36,8 @@ func (c checker) verify(env tools.Env, answer string) (failures []string) {
 			if !anyWritten(env, namedFiles(answer, extensionsOf(check.Target)), time.Time{}) {
 				failures = append(failures, c.say("the answer gives the path of no %s file that exists and has content", check.Target))
 			}
-		case ManifestDone:
-			failures = append(failures, c.checkManifests(env, check.Target, answer)...)
+		case ManifestDone, BatchDone:
+			failures = append(failures, c.checkManifests(env, check, answer)...)
 		}
 	}
 	return slices.DeleteFunc(failures, func(failure string) bool { return failure == "" })
@@ -98,10 +98,16 @@ func anyWritten(env tools.Env, paths []string, since time.Time) bool {
 	})
 }
 
-func (c checker) checkManifests(env tools.Env, id, answer string) (failures []string) {
-	manifests, err := c.manifests(env.Turn, id)
-	if err != nil {
+func (c checker) checkManifests(env tools.Env, check store.Check, answer string) (failures []string) {
+	manifests, err := c.manifests(env.Turn, check.Target)
+	switch {
+	case err != nil:
 		return []string{c.say("%s could not be checked: %s", ManifestDone, err)}
+	case len(manifests) > 0:
+	case check.Type == ManifestDone:
+		return []string{c.say("no manifest was created or continued")}
+	case env.Turn.Marks.Repairs == 0:
+		return []string{c.say("the skill's batch was never started: start it, or else say why nothing was done")}
 	}
 	for _, m := range manifests {
 		if m.Unfinished() > 0 {

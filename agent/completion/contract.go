@@ -21,8 +21,11 @@ const (
 	directoryExists   = "directory_exists"
 	directoryNonEmpty = "directory_non_empty"
 	artifactExpected  = "artifact_expected"
-	// ManifestDone, without an id, is about every manifest that the turn creates or continues.
+	// ManifestDone, without an id, is about every manifest that the turn creates or continues, and needs one.
 	ManifestDone = "manifest_done"
+	// BatchDone is [ManifestDone] for a runner skill, which may rightly find nothing to do. So an
+	// answer without any manifest is held back only once. No [Terms] that are written can name it.
+	BatchDone = "batch_done"
 )
 
 var types = []string{fileExists, fileNonEmpty, directoryExists, directoryNonEmpty, ManifestDone, artifactExpected}
@@ -109,7 +112,7 @@ func (c Check) resolve(turn *tools.Turn) (check store.Check, err error) {
 	switch check.Type = c.kind(); {
 	case check.Type == artifactExpected:
 		check.Target = strings.ToLower(c.ArtifactType)
-	case check.Type != ManifestDone:
+	case check.Type != ManifestDone && check.Type != BatchDone:
 		check.Target, err = turn.Permit(c.Path, false)
 	case c.ManifestID != "":
 		check.Target = store.ParseManifestID(c.ManifestID).String()

@@ -72,6 +72,9 @@ func Describe(contract store.Contract) string {
 	}
 	lines := []string{"These are checked when you give your answer:"}
 	for _, check := range contract.Checks {
+		if check.Type == BatchDone {
+			check.Type = ManifestDone // the name that the model knows
+		}
 		lines = append(lines, strings.TrimSpace("- "+check.Type+" "+check.Target))
 	}
 	return strings.Join(lines, "\n")

@@ -121,7 +121,9 @@ func (l librarian) invoke(turn *tools.Turn, name string) (tools.Result, error) {
 	terms := skill.Terms
 	if skill.Runner != nil {
 		said.WriteString("\n\n[" + runnerAdvice(skill, turn) + "]")
-		terms.Checks = append(terms.Checks, completion.Check{Type: completion.ManifestDone})
+		if !turn.IsChild() && skill.Caveat() == "" {
+			terms.Checks = append(terms.Checks, completion.Check{Type: completion.BatchDone})
+		}
 	}
 	if len(terms.Checks) > 0 {
 		if marks.Contract, err = completion.Extend(turn, terms); err != nil {

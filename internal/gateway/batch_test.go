@@ -474,7 +474,8 @@ func TestInvokedRunnerSkillSaysHowItsBatchIsStarted(t *testing.T) {
 	story(t, func(w *world) {
 		invoke := args{"action": "invoke", "name": "plain"}
 		w.putSkill("plain", "mode: runner\n"+sweepSettings, "## Item Loop\nLook.")
-		w.has(w.bob.tries("skills", invoke), "do not follow Item Loop yourself", "execution_mode managed")
+		w.bob.tries("skills", invoke)
+		w.has(w.model.Requests()[1].Last().Text, "do not follow Item Loop yourself", "execution_mode managed")
 
 		w.on("look", calls("skills", invoke), answer("Seen."))
 		w.on("go", spawns("look", awaited), answer("Done."))

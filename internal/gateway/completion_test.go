@@ -125,3 +125,17 @@ func TestBatchIsHeldToItsDeliverable(t *testing.T) {
 		w.bob.gets("1 done", told)
 	})
 }
+
+func TestAClaimWithoutAnyManifestIsHeldBack(t *testing.T) {
+	story(t, func(w *world) {
+		w.replying(promises(args{"type": "manifest_done"}), answer("All done."), answer("All done."))
+		w.bob.says("go")
+		w.bob.gets("no manifest was created")
+
+		w.putSkill("sweep", "mode: runner\n"+sweepSettings, "## Item Loop\nLook.")
+		w.replying(calls("skills", args{"action": "invoke", "name": "sweep"}), answer("All done."), answer("The folder is empty."))
+		w.bob.says("sweep")
+		w.bob.gets("The folder is empty.")
+		w.has(w.lastRequest().Last().Text, "batch was never started")
+	})
+}
