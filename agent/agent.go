@@ -39,7 +39,7 @@ type Config struct {
 	// Without any, every turn ends with a notice that says so.
 	Models map[string]*llm.Client
 	Model  string
-	// Auxiliary makes side calls, such as recaps, for an agent without its own.
+	// Auxiliary makes side calls, such as recaps, for an agent without its own. It may be nil.
 	Auxiliary *llm.Client
 	// Voice hears and speaks, unless it is nil. PlainText strips the Markdown from what it is to say.
 	Voice     *voice.Client
@@ -94,9 +94,10 @@ func (a *Agent) named(name string) store.Agent {
 	return store.Agent{Name: name, Disabled: true}
 }
 
-// modelOf returns a conversation's model, or nil if there is none at all.
+// modelOf returns a conversation's model, or nil. The default does not stand in for an
+// agent's model that has left the settings: it may be one that is not to see that agent's work.
 func (a *Agent) modelOf(c *store.Conversation) *llm.Client {
-	return cmp.Or(a.Models[c.Model], a.Models[a.agentOf(c).Model], a.Models[a.Model])
+	return cmp.Or(a.Models[c.Model], a.Models[cmp.Or(a.agentOf(c).Model, a.Model)])
 }
 
 // A turn is an agent at work on one run.
@@ -121,8 +122,8 @@ func (a *Agent) newTurn(run *bus.Run) *turn {
 	if t.isChild() {
 		t.brief = *run.Task.Brief
 	}
-	if t.lookUpAgents(); t.brief.Agent != "" {
-		t.model = cmp.Or(a.Models[t.persona.Model], t.model)
+	if t.lookUpAgents(); t.brief.Agent != "" && t.persona.Model != "" {
+		t.model = a.Models[t.persona.Model]
 	}
 	t.room = a.roomIn(t.model)
 	return t

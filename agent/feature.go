@@ -2,10 +2,7 @@ package agent
 
 import (
 	"context"
-	"errors"
-	"strings"
 
-	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/store"
 	"github.com/clawgate/clawgate/tools"
@@ -49,7 +46,7 @@ func (j Job) Turn() *tools.Turn { return j.turn.state() }
 // Uses reports whether the run may call a tool of the gateway's own.
 func (j Job) Uses(tool *tools.Tool) bool { return len(j.turn.permitted([]*tools.Tool{tool})) > 0 }
 
-// Ask has the auxiliary model follow an instruction. The usage, which comes even with an error, is the caller's to commit.
+// Ask has the auxiliary model, or failing that the conversation's, follow an instruction. The usage, which comes even with an error, is the caller's to commit.
 func (j Job) Ask(ctx context.Context, purpose, instruction, input string) (string, []store.Usage, error) {
 	return j.turn.ask(ctx, purpose, instruction, input, 0)
 }
@@ -83,26 +80,4 @@ func (t *turn) capped() string {
 		}
 	}
 	return ""
-}
-
-// auxiliary returns the model for side calls, or nil if there is none at all.
-func (t *turn) auxiliary() *llm.Client {
-	if own := t.Models[t.owner.Auxiliary]; own != nil {
-		return own
-	}
-	return t.Auxiliary
-}
-
-func (t *turn) ask(ctx context.Context, purpose, instruction, input string, maxTokens int) (string, []store.Usage, error) {
-	model := t.auxiliary()
-	if model == nil {
-		return "", nil, errNoModel
-	}
-	if notice := t.capped(); notice != "" {
-		return "", nil, errors.New(notice)
-	}
-	instruction, input = strings.TrimSpace(instruction), t.Mask.Hide(input)
-	reply, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.System, Text: instruction}, {Role: llm.User, Text: input}}, MaxTokens: maxTokens})
-	recipe := store.Recipe{System: instruction, Unstored: []store.Step{{Role: store.RoleUser, Text: input}}}
-	return strings.TrimSpace(t.Mask.Hide(reply.Message.Text)), t.usage(purpose, recipe, reply, err), err
 }

@@ -59,11 +59,14 @@ func (t *turn) recapInBackground(ctx context.Context) error {
 
 // recapUpTo commits recaps until they cover a position. A failure is the model's, and an error the store's.
 func (t *turn) recapUpTo(ctx context.Context, id store.ConversationID, target int) (failure, err error) {
-	if t.auxiliary() == nil {
-		return errNoModel, nil
+	models, err := t.sideModels()
+	if errors.Is(err, errNoModel) {
+		return err, nil
+	} else if err != nil {
+		return nil, err
 	}
 	// Half is left for the instruction, and for an estimate that is too low.
-	for room, retries := t.auxiliary().Budget()/2, overflowRetries; ; {
+	for room, retries := models[0].Budget()/2, overflowRetries; ; {
 		recap, record, err := t.nextRecord(id, target, room)
 		if err != nil || record == "" {
 			return nil, err

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/clawgate/clawgate/agent/llm"
@@ -102,6 +104,9 @@ func visible(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.C
 // complete asks the model to go on from the stored steps and those in change,
 // and adds to change what that used and how much history it left out.
 func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus.Change) (llm.Reply, error) {
+	if name := cmp.Or(t.persona.Model, t.owner.Model); t.model == nil && name != "" && len(t.Models) > 0 {
+		return llm.Reply{}, errors.New(t.say("the agent's model, %s, is no longer in the settings. An admin can choose another for it", name))
+	}
 	if t.model == nil {
 		return llm.Reply{}, errNoModel
 	}
@@ -115,7 +120,7 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 		}
 		p := fit(r.past, current, t.room-extra-tokensOf(r.recap))
 		messages, cuts := layOut(f.system, r.recap, p, t.image)
-		request := llm.Request{Messages: messages, Tools: f.tools, OnDelta: t.publisher(quiet), CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10)}
+		request := llm.Request{Messages: messages, Tools: f.tools, OnDelta: t.publisher(quiet), OnRetry: t.noteRetry, CacheKey: "clawgate-" + strconv.FormatInt(int64(t.Conversation.ID), 10)}
 		if closing {
 			request.Tools = nil
 		} else if cuts || t.Conversation.HasRefs || change.Context.HasRefs {
@@ -137,6 +142,11 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 		}
 		t.room = extra + (p.tokens+tokensOf(r.recap))/2
 	}
+}
+
+func (t *turn) noteRetry(failure error, wait time.Duration) {
+	t.log.Info("a model call is tried again", "task", t.Task.ID, "in", wait.Round(time.Second), "error", failure)
+	t.Publish(bus.Event{Kind: bus.ModelRetry, Text: failure.Error()})
 }
 
 // publisher returns a function that passes on the deltas of one call, with secrets masked even across them.

@@ -6,7 +6,7 @@ import "github.com/clawgate/clawgate/store"
 // through the outbox, questions, approvals and answers included.
 type Event struct {
 	Kind EventKind `json:"kind"`
-	// Text is a delta, a tool's arguments or result, or a child's label.
+	// Text is a delta, a tool's arguments or result, a child's label, or why a model is tried again.
 	Text string `json:"text,omitempty"`
 	Tool string `json:"tool,omitempty"`
 	// State is that in which a run or a child ended.
@@ -39,6 +39,8 @@ const (
 	ToolProgress   EventKind = "tool_progress"
 	ToolResult     EventKind = "tool_result"
 	ToolError      EventKind = "tool_error"
+	// ModelRetry says that an attempt has failed, and that another follows.
+	ModelRetry EventKind = "model_retry"
 	// These come whether or not the task has a run.
 	ChildStarted EventKind = "child_started"
 	ChildEnded   EventKind = "child_ended"

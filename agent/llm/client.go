@@ -77,14 +77,21 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 }
 
 func (c *Client) complete(ctx context.Context, s *session) error {
+	limit := maxFailures
+	if s.req.HasSpare {
+		limit = failuresToFallBack
+	}
 	if c.fallback == nil {
-		return s.ask(ctx, c.primary, maxFailures)
+		return s.ask(ctx, c.primary, limit)
 	}
 	first := s.ask(ctx, c.primary, failuresToFallBack)
 	if f, ok := errors.AsType[*failure](first); !ok || f.verdict == refused {
 		return first
 	}
-	second := s.ask(ctx, c.fallback, maxFailures)
+	if s.req.OnRetry != nil {
+		s.req.OnRetry(first, 0)
+	}
+	second := s.ask(ctx, c.fallback, limit)
 	switch {
 	case second == nil:
 		s.reply.FellBackTo = c.fallback.name
@@ -107,11 +114,11 @@ func (s *session) ask(ctx context.Context, e *endpoint, failureLimit int) error 
 	if tokens := s.req.tokens(); tokens > e.config.window() {
 		return e.explain(overflow(fmt.Sprintf("about %d tokens, for a window of %d", tokens, e.config.window())))
 	}
-	return e.persist(ctx, failureLimit, func(quirks quirk) *failure { return s.attempt(ctx, e, quirks) })
+	return e.persist(ctx, failureLimit, s.req.OnRetry, func(quirks quirk) *failure { return s.attempt(ctx, e, quirks) })
 }
 
 // persist makes attempts until one succeeds, or until trying again is pointless.
-func (e *endpoint) persist(ctx context.Context, failureLimit int, attempt func(quirk) *failure) error {
+func (e *endpoint) persist(ctx context.Context, failureLimit int, onRetry func(error, time.Duration), attempt func(quirk) *failure) error {
 	waits := backoff.ExponentialBackOff{InitialInterval: firstWait, Multiplier: 2, RandomizationFactor: 0.1, MaxInterval: retryPeriod}
 	quirks := quirk(e.quirks.Load())
 	var deadline time.Time
@@ -135,6 +142,9 @@ func (e *endpoint) persist(ctx context.Context, failureLimit int, attempt func(q
 		}
 		if f.verdict != passing || failures == failureLimit || left <= 0 || wait > left {
 			return e.explain(f)
+		}
+		if onRetry != nil {
+			onRetry(e.explain(f), wait)
 		}
 		select {
 		case <-time.After(wait):

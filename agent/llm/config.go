@@ -14,7 +14,9 @@ import (
 )
 
 const (
-	defaultWindow      = 128_000
+	defaultWindow = 128_000
+	// ollamaWindow is the least that Ollama may be running with. Past its window it drops messages without a word.
+	ollamaWindow       = 4096
 	defaultOutputCap   = 8192
 	defaultTemperature = 0.7
 	defaultTimeout     = 300 * time.Second
@@ -105,8 +107,22 @@ func (c Config) baseURL() string {
 }
 
 func (c Config) apiKey() string { return strings.TrimSpace(c.APIKey) }
-func (c Config) window() int    { return cmp.Or(c.ContextWindow, defaultWindow) }
 func (c Config) streams() bool  { return c.Stream == nil || *c.Stream }
+
+func (c Config) window() int {
+	if c.ContextWindow == 0 && c.dialect().name == "ollama" {
+		return ollamaWindow
+	}
+	return cmp.Or(c.ContextWindow, defaultWindow)
+}
+
+// dialect is the zero one for settings that are not valid.
+func (c Config) dialect() (d dialect) {
+	if address, err := url.Parse(c.baseURL()); err == nil {
+		d, _ = dialectOf(c.Provider, address)
+	}
+	return d
+}
 
 // outputCap by default leaves three quarters of a small window to the prompt.
 func (c Config) outputCap() int {

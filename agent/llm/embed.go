@@ -57,7 +57,7 @@ func (e *Embedder) embed(ctx context.Context, texts []string, failureLimit int) 
 	for i, text := range texts {
 		masked[i], estimate = e.endpoint.mask.Hide(text), estimate+textTokens(text)
 	}
-	err = e.endpoint.persist(ctx, failureLimit, func(quirk) *failure {
+	err = e.endpoint.persist(ctx, failureLimit, nil, func(quirk) *failure {
 		started := time.Now()
 		reply, f := e.request(ctx, masked)
 		if f == nil {

@@ -29,14 +29,13 @@ func newEndpoint(name string, config Config, mask secret.Masker) (*endpoint, err
 	if err := config.Validate(); err != nil {
 		return nil, fmt.Errorf("models.%s.%w", name, err)
 	}
-	// Validate has seen these three succeed.
+	// Validate has seen these two succeed.
 	address, _ := url.Parse(config.baseURL())
-	dialect, _ := dialectOf(config.Provider, address)
 	client, _ := httpclient.New(config.Proxy)
 	client.CheckRedirect = stayOnHost
-	config.Model = strings.TrimSpace(config.Model)
+	config.Model, config.ContextWindow = strings.TrimSpace(config.Model), config.window()
 	e := &endpoint{name: name, config: config, origin: address.Hostname() + "/" + config.Model, http: client, mask: mask}
-	e.quirks.Store(uint32(dialect.quirksFor(config.Model)))
+	e.quirks.Store(uint32(config.dialect().quirksFor(config.Model)))
 	return e, nil
 }
 

@@ -65,6 +65,10 @@ type Request struct {
 	CacheKey string
 	// OnDelta, if not nil, is called on the caller's goroutine as the reply arrives.
 	OnDelta func(Delta)
+	// OnRetry, if not nil, is called likewise when an attempt has failed and another follows after the wait.
+	OnRetry func(failure error, wait time.Duration)
+	// HasSpare says that the caller has another model to try, so retries end as early as before a fallback.
+	HasSpare bool
 }
 
 // A Delta is a piece of a reply in progress. It is a preview: [Reply] has the last word.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -99,9 +98,8 @@ func (e *endpoint) list(ctx context.Context) (ids []string, _ error) {
 	if err != nil {
 		return nil, unreachable(err)
 	}
-	address, _ := url.Parse(e.config.baseURL()) // newEndpoint has seen these two succeed
-	switch d, _ := dialectOf(e.config.Provider, address); {
-	case d.name == "anthropic": // this route is of its own API, not of the compatible one
+	switch {
+	case e.config.dialect().name == "anthropic": // this route is of its own API, not of the compatible one
 		req.Header.Set("X-Api-Key", e.config.apiKey())
 		req.Header.Set("Anthropic-Version", "2023-06-01")
 		req.URL.RawQuery = "limit=1000"

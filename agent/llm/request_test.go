@@ -196,6 +196,17 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 	}
 }
 
+func TestOllamaIsNotTakenToHaveALargeWindow(t *testing.T) {
+	for config, want := range map[*Config]int{
+		{BaseURL: "http://127.0.0.1:11434/v1"}: 3072, {BaseURL: "http://127.0.0.1", Provider: "ollama"}: 3072,
+		{BaseURL: "http://127.0.0.1:11434/v1", ContextWindow: 32768}: 32768 - 8192,
+	} {
+		if got := newClient(t, *config).Budget(); got != want {
+			t.Errorf("%+v: budget %d, want %d", config, got, want)
+		}
+	}
+}
+
 func TestBudgetAndEstimates(t *testing.T) {
 	for window, want := range map[int]int{0: 128_000 - 8192, 4096: 3072} {
 		if got := newClient(t, Config{BaseURL: "http://127.0.0.1", ContextWindow: window}).Budget(); got != want {

@@ -116,6 +116,20 @@ func TestWaitsDoubleForTwoMinutes(t *testing.T) {
 	})
 }
 
+func TestCallerHearsOfEachRetry(t *testing.T) {
+	inBubble(t, "with a spare", Config{}, []model.Reply{overloaded}, func(t *testing.T, l *timeline) {
+		var waits []float64
+		_, err := l.Complete(t.Context(), Request{Messages: hello.Messages, HasSpare: true, OnRetry: func(failure error, wait time.Duration) {
+			wantError(t, failure, "HTTP 503: overloaded")
+			waits = append(waits, wait.Seconds())
+		}})
+		wantError(t, err, "server error")
+		if l.wantWaits(t, waits...); len(waits) != failuresToFallBack-1 {
+			t.Errorf("heard of %v", waits)
+		}
+	})
+}
+
 func TestPassingFailuresAreRetried(t *testing.T) {
 	limited := func(header ...string) model.Reply {
 		reply := model.Reply{Status: 429, Header: map[string]string{}}

@@ -43,6 +43,8 @@ func (s *screen) event(e bus.Event) {
 		s.write(os.Stderr, e.Text)
 	case e.Kind == bus.ToolStarted && (s.live || s.debug):
 		s.aside("· " + e.Tool + " " + text.Excerpt(e.Text, 100))
+	case e.Kind == bus.ModelRetry && (s.live || s.debug):
+		s.aside("· retrying, as " + e.Text)
 	case e.Kind == bus.Progressed && s.bar.on:
 		s.progress(*e.Progress)
 	case e.Kind == bus.ChildStarted && s.debug: // a batch has hundreds, which the bar sums up

@@ -342,3 +342,26 @@ func TestRecapSuitsAModelThatWantsRolesToAlternate(t *testing.T) {
 		w.bob.gets("Re:", "I have summarised", "Re: next")
 	})
 }
+
+func TestSideCallsFallBackToTheConversationsOwnModel(t *testing.T) {
+	stories(t, map[string]model.Reply{"none": {}, "down": {Status: 503, Error: "down"}, "bad key": {Status: 401, Error: "no"}}, func(w *world, fault model.Reply) {
+		if withSecondModel(w); fault.Status != 0 {
+			cheap := w.config.Models[config.MainModel]
+			cheap.Model = "cheap"
+			w.config.Models[config.AuxiliaryModel] = cheap
+		}
+		w.restart()
+		w.recapping(func(r model.Request) model.Reply {
+			if r.Model == "cheap" {
+				return fault
+			}
+			return listsTopics(r)
+		})
+		w.ada.says("/model small")
+		w.ada.talks(1, 12, 9000)
+		w.wait(15 * time.Second)
+		w.ada.says("next")
+		w.has(w.lastTurn(), "About topic1")
+		w.equal("the default model was asked", slices.ContainsFunc(w.model.Requests(), func(r model.Request) bool { return r.Model == "scripted" }), false)
+	})
+}

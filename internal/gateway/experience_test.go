@@ -212,6 +212,7 @@ func TestASkillThatKeepsFailingChangesOnlyWhenAnAdminAccepts(t *testing.T) {
 		before, err := library.Load("main", name)
 		w.check(err)
 
+		w.on("say why nothing was done", answer("Done.")) // a runner skill's answer is held back once
 		ada, bob, _ := w.inTeam()
 		bob.failsWith(name, 2)
 		w.has(bob.reviews(), "no experience here")
@@ -337,6 +338,7 @@ func TestPolishingNeedsCandidatesAndMayFail(t *testing.T) {
 		w.equal("the limit", string(m.auxiliary.Requests()[0].Fields["max_tokens"]), 800)
 
 		m.auxiliary.Script(model.Replies(model.Reply{Status: 400}))
+		w.replying(model.Reply{Status: 400})
 		w.bob.reviews("review")
 		w.has(w.bob.report("latest.md"), "**#1**")
 		w.lacks(w.bob.report("latest.md"), "Summary")

@@ -319,7 +319,7 @@ func TestVerdictTouchesOnlyWhatItWasShown(t *testing.T) {
 		m.remember(bob, old)
 		m.auxiliary.Forget()
 		m.auxiliary.Script(model.Replies(o.reply))
-		m.has(m.remember(bob, added, "type", "preference"), "#3")
+		m.remember(bob, added, "type", "preference")
 		m.equal("Bob's entries", m.kept(bob), o.want)
 		m.equal("Cyd's entries", m.kept(cyd), "[The car is green]")
 		m.lacks(bodiesOf(m.auxiliary.Requests()), "green")

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -148,7 +147,7 @@ func (g *parts) newAgent() (_ *agent.Agent, err error) {
 			return nil, err
 		}
 	}
-	a.Auxiliary = cmp.Or(a.Models[config.AuxiliaryModel], a.Models[config.MainModel])
+	a.Auxiliary = a.Models[config.AuxiliaryModel]
 	if c.Voice != nil {
 		if a.Voice, err = voice.New(*c.Voice, mask); err != nil {
 			return nil, fmt.Errorf("voice.%w", err)

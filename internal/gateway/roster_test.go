@@ -203,3 +203,17 @@ func TestOnlyRolesThatMakeThingsCanWrite(t *testing.T) {
 		}
 	})
 }
+
+func TestNoModelStandsInForAnAgentsThatIsGone(t *testing.T) {
+	story(t, func(w *world) {
+		w.manage("set main model small")
+		delete(w.config.Models, "small")
+		w.restart()
+		w.bob.says("hello")
+		w.bob.gets("small, is no longer in the settings")
+		w.wantModelCalls(0)
+		w.manage("set main model main")
+		w.bob.says("hello")
+		w.bob.gets("Re: hello")
+	}, withSecondModel)
+}
