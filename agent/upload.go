@@ -24,8 +24,9 @@ import (
 const (
 	folderFormat      = "20060102-150405"
 	deviceUploadsKept = 7 * 24 * time.Hour
-	// MaxImages and MaxImageBytes bound the pictures of one message that a model is shown.
-	MaxImages     = 5
+	// MaxImages is how many pictures of one message a model is shown.
+	MaxImages = 5
+	// MaxImageBytes bounds each of them.
 	MaxImageBytes = 10_000_000
 )
 
