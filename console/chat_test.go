@@ -230,6 +230,29 @@ func TestApprovingByKeyboardInChromium(t *testing.T) {
 	tab.Wait("#policy.danger")
 }
 
+func TestADoubleClickDecidesOneRequestInChromium(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t)
+	plot(g, map[string][]model.Reply{"notes": {
+		calling("write_file", args{"path": "seen.txt", "content": "yes"}), calling("write_file", args{"path": "other.txt", "content": "no"}), {Text: "Done."},
+	}})
+	tab := g.Browser(converse(g, "Write my notes", "policy", "manual"))
+	tab.Wait("#panel >> seen.txt")
+	// The second click comes just as the next request has taken the first one's place.
+	tab.Eval(`new MutationObserver((_, observer) => {
+		if (!document.querySelector("#panel").innerText.includes("other.txt")) return;
+		observer.disconnect();
+		document.querySelector("#panel [value=approve]").click();
+	}).observe(document.querySelector("#panel"), {childList: true}), true`)
+	tab.Click("#panel [value=approve]")
+	tab.Wait("#panel .request:has([data-armed]) >> other.txt")
+	tab.Click("#panel [value=reject]")
+	tab.Wait(".completed >> Done.")
+	if _, err := os.Stat(workspace(g, "other.txt")); err == nil {
+		t.Error("a request was approved unseen")
+	}
+}
+
 func TestTelegramApprovalDecidedInTheInboxInChromium(t *testing.T) {
 	t.Parallel()
 	g := consoletest.Start(t)

@@ -46,16 +46,26 @@ function holdStill(summary) {
 
 // The approval's keys
 
-// A key counts only once the request has shown for a moment, so that one meant for a message decides nothing.
+// A key or a click counts only once the request has shown for a moment, so that one meant for a message, or for the request before, decides nothing.
 const armAfter = 700;
-let shown;
+let latest, shown;
+
+function arm(request) {
+  const buttons = request.querySelectorAll(".response button");
+  for (const button of buttons) button.disabled = true;
+  setTimeout(() => {
+    for (const button of buttons) button.disabled = false;
+    request.querySelector("[data-keys]")?.setAttribute("data-armed", "");
+  }, armAfter);
+}
 
 function noticeApproval() {
-  const form = find("#panel [data-keys]");
+  const fresh = find("#panel .request"), form = find("#panel [data-keys]");
+  if (fresh && fresh !== latest) arm(fresh);
+  latest = fresh;
   if (form === shown) return;
   const input = find("#composer textarea"), request = form?.closest(".request");
   shown = form;
-  if (form) setTimeout(() => form.dataset.armed = "", armAfter);
   const idle = document.activeElement === document.body || document.activeElement === input && !input.value;
   if (idle) (request ?? (matchMedia("(pointer: coarse)").matches ? null : input))?.focus();
 }
