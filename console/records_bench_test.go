@@ -14,7 +14,7 @@ import (
 // records follow history, and spread its turns over a year. Each has a model call, and a row of totals of its own. There are 20,000
 // jobs and 100,000 entries of experience. Turn 400001 has 200 results of 8 KB, and the next has 1,000 children.
 const records = `
-UPDATE tasks SET requester = 'discord:' || (id % 9999), created_at = NOW - (600000 - id) * 52000, ended_at = NOW - (600000 - id) * 52000 + 4000 WHERE id <= 500000;
+UPDATE tasks SET created_at = NOW - (600000 - id) * 52000, ended_at = NOW - (600000 - id) * 52000 + 4000 WHERE id <= 500000;
 INSERT INTO usages (task_id, n, conversation_id, requester, agent, model, purpose, status, input_tokens, output_tokens, cached_tokens, estimated, duration_ms, created_at, system_text, tools_text, recap_text)
 	SELECT id, 0, conversation_id, requester, 'main', 'model-' || (id % 8), 'loop', 'ok', 2000, 300, 0, FALSE, 900, NOW, 0, 0, 0 FROM tasks WHERE id <= 500000;
 INSERT OR IGNORE INTO usage_totals SELECT date(NOW / 1000 - (500000 - t.id) * 63, 'unixepoch', 'localtime'), requester, chat_id, 'main', 'model-' || (t.id % 8), 'loop', TRUE, FALSE, 1, 0, 0, 2000, 300, 0

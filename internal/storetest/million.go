@@ -22,7 +22,7 @@ INSERT INTO conversations (id, chat_id, thread, agent, policy, cautious, model, 
 INSERT INTO console_projects SELECT i, 'main', 'Project ' || i FROM n WHERE i <= 20;
 INSERT INTO console_threads SELECT 't' || i, 'Subject number ' || i, TRUE, iif(i % 10 = 0, i / 10 % 20 + 1, 0), i % 1000 = 1, at FROM n WHERE i <= 10000;
 INSERT INTO tasks (id, conversation_id, requester, requester_name, kind, input, state, lease, crashes, acting, pause_id, held_until, joined_to, trusted, parent_id, spent, position, created_at, ended_at)
-	SELECT i, CASE WHEN i <= 100000 THEN 1 WHEN i <= 200000 THEN 10001 WHEN i <= 500000 THEN i % 20000 + 1 ELSE i % 9999 + 10002 END, 'discord:' || i % 9999, 'Someone', '',
+	SELECT i, CASE WHEN i <= 100000 THEN 1 WHEN i <= 200000 THEN 10001 WHEN i <= 500000 THEN i % 20000 + 1 ELSE i % 9999 + 10002 END, 'discord:' || (i % 9999), 'Someone', '',
 		json_object('id', 'm' || i, 'text', 'Question ' || i), iif(i <= 500000, 'completed', 'waiting_approval'), 1, 0, FALSE, iif(i > 500000, i, 0), 0, 0, FALSE, 0, 0,
 		iif(i <= 500000, i, 0), at, iif(i <= 500000, at, 0) FROM n;
 INSERT INTO steps SELECT i, seq, role, PROSE, '{}', at FROM n CROSS JOIN (SELECT 0 AS seq, 'user' AS role UNION ALL SELECT 1, 'assistant') WHERE i <= 500000;
