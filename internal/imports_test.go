@@ -40,7 +40,7 @@ func TestImportsPointDown(t *testing.T) {
 		for _, path := range imports[1:] {
 			ours, own := strings.CutPrefix(path, module)
 			switch {
-			case importer != "store" && (top(path) == "gorm.io" || top(path) == "modernc.org" || path == "database/sql"):
+			case importer != "store" && importer != "internal/storetest" && (top(path) == "gorm.io" || top(path) == "modernc.org" || path == "database/sql"):
 				t.Errorf("%s imports %s, but only store knows SQL", importer, path)
 			case !own:
 			case slices.Contains(leaves, importer):
