@@ -46,6 +46,11 @@ func BenchmarkChatPagesWithAMillionMessages(b *testing.B) {
 		{"parked, at the end", "/deliveries?state=parked&after=100100", "figures"},
 		{"stuck", "/deliveries?state=pending", "figures"},
 	})
+	b.Run("all pages of a search of messages", func(b *testing.B) {
+		for b.Loop() {
+			mentioning(g, "nowhere", "")
+		}
+	})
 }
 
 // timePages takes the name of each page, its path, and words that it must hold.

@@ -147,7 +147,7 @@ func TestAWorkspaceThatChangesUnderTheBackupLeadsItNowhere(t *testing.T) {
 func TestABackupReplacesNothingAndLiesInNoWorkspace(t *testing.T) {
 	dir := folderWith(t, chat+"/note", "x", "old.zip", "precious")
 	before := tree(t, dir)
-	for to, want := range map[string]string{"old.zip": "exists", chat + "/new.zip": "everyone's data", "nowhere/new.zip": "no such file"} {
+	for to, want := range map[string]string{"old.zip": "exists", chat + "/new.zip": "everyone's data", "nowhere/new.zip": "there is no folder"} {
 		if _, err := Create(t.Context(), dir, filepath.Join(dir, to), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", to, err)
 		}
