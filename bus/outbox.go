@@ -174,9 +174,12 @@ func (x Outbox) save(ctx context.Context, o *Outbound, also func(*desk) error) e
 // Previews returns the previews that a channel has left in its chats, oldest first.
 func (x Outbox) Previews(channel string) ([]*Preview, error) { return x.bus.store.Previews(channel) }
 
-// AddPreview records a message that shows an unfinished answer.
+// AddPreview records a message that shows an unfinished answer. After an error it is certain not to be recorded.
 func (x Outbox) AddPreview(ctx context.Context, p *Preview) error {
-	return x.bus.persist(ctx, func(d *desk) error { return d.tx.AddPreview(p) })
+	if err := x.bus.persist(ctx, func(d *desk) error { return d.tx.AddPreview(p) }); !errors.Is(err, store.ErrInDoubt) {
+		return err
+	}
+	return nil // another node may make the answer of it
 }
 
 // DropPreview records that a preview's message is gone.

@@ -66,11 +66,22 @@ func (l *lane) editPreviews(ctx context.Context, p *progress, parts []markup.Tex
 		target.shown = part.Text
 	default:
 		target.MessageID, target.shown = id, part.Text
-		l.previews = append(l.previews, target)
-		if err := l.outbox.AddPreview(ctx, target.Preview); err != nil {
-			l.log.Warn("a preview was not recorded", "error", err)
-		}
+		p.noEdits = !l.keepPreview(ctx, p.place, target)
 	}
+}
+
+// keepPreview records a new preview, or else takes it back: whoever sends the answer would not know of it.
+func (l *lane) keepPreview(ctx context.Context, place bus.Place, p *preview) bool {
+	if l.bus.StillServing(ctx) == nil && l.outbox.AddPreview(ctx, p.Preview) == nil {
+		l.previews = append(l.previews, p)
+		return true
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), progressTimeout)
+	defer cancel()
+	if err := l.channel.(Editor).Delete(ctx, place, p.MessageID); err != nil {
+		l.log.Warn("a preview could be neither recorded nor deleted", "chat", p.Chat.Address, "error", err)
+	}
+	return false
 }
 
 // mayPostPreview asks the store, since a preview that cannot be recorded would stay beside the answer.

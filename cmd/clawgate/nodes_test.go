@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -351,10 +352,26 @@ func TestToolThatCannotReadTheStoreIsRunAgain(t *testing.T) {
 	c := newScene(t, obedient).cluster(postgres.Database(t), 1)
 	var refused atomic.Int32
 	c.nodes[0].link.Filter(func(data []byte, toServer bool) bool {
-		return !toServer || !strings.Contains(string(data), "FROM usage_totals WHERE TRUE") || refused.Add(1) > 3 // the driver tries three connections
+		return !toServer || !bytes.Contains(data, []byte("FROM usage_totals WHERE TRUE")) || refused.Add(1) > 3 // the driver tries three connections
 	})
 	c.admin.Say(order("query_token_usage", object{"type": "today"}))
 	if result := c.expect(c.admin, "result:").Text; strings.Contains(result, "Error") || refused.Load() < 4 {
 		t.Errorf("after %d attempts the model was told %q", refused.Load(), result)
 	}
+}
+
+func TestPreviewThatCannotBeRecordedIsTakenBack(t *testing.T) {
+	t.Parallel()
+	s, venues := across(t, model.Replies(model.Reply{Text: "so far so good, and more", Fault: model.Stall}), "discord")
+	c, chat := s.cluster(postgres.Database(t), 1), venues[0].Direct(1)
+	var away atomic.Bool
+	c.nodes[0].link.Filter(func(data []byte, _ bool) bool {
+		if bytes.Contains(data, []byte(`INTO "previews"`)) && len(holding(chat, "so far")) > 0 {
+			away.Store(true)
+		}
+		return !away.Load()
+	})
+	chat.Say("hello")
+	c.until("PostgreSQL is lost with a preview on show", away.Load)
+	c.until("the preview is gone", func() bool { return len(chat.Messages()) == 0 })
 }
