@@ -73,8 +73,11 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	if result.Failed && ctx.Err() != nil && call.Tool.Replayable {
 		return bus.Change{}, ctx.Err() // the next run repeats it
 	}
+	if !call.Begun && ctx.Err() != nil {
+		return bus.Change{Retract: true}, nil // so the next run makes it
+	}
 	if result.Outage && call.Tool.Replayable {
-		return bus.Change{}, store.ErrUnavailable // likewise
+		return bus.Change{}, store.ErrUnavailable // the step is taken again
 	}
 	if result.Question != nil && t.ByDevice() && t.Owner().Chat == "" {
 		return refuse(noOwner)

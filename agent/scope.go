@@ -43,7 +43,7 @@ func (t *turn) movedTo() string {
 }
 
 func (t *turn) env() tools.Env {
-	scope := tools.Scope{Workspace: t.workspace(), Spool: t.Spool, Turn: t.state(), Chat: t.chat(), Channels: t.Channels, OpenChats: t.OpenChats}
+	scope := tools.Scope{Workspace: t.workspace(), Spool: t.Spool, Turn: t.state(), Chat: t.chat(), Channels: t.Channels, OpenChats: t.OpenChats, Lock: t.LockFile}
 	if owner := t.Owner(); owner.Chat != "" {
 		scope.OpenChats = append(slices.Clip(scope.OpenChats), tools.Chat{Channel: owner.Channel, ID: owner.Chat})
 	}
@@ -55,7 +55,7 @@ func (t *turn) env() tools.Env {
 		scope.Workspace = target
 	}
 	scope.WorkDir = cmp.Or(t.movedTo(), scope.Workspace)
-	return tools.Env{Scope: scope, Mask: t.Mask, Lock: t.LockFile}
+	return tools.Env{Scope: scope, Mask: t.Mask}
 }
 
 // permit is [tools.Turn.Permit]. The manual policy has already asked about the call that needs the path.

@@ -43,6 +43,8 @@ type Change struct {
 	// before the call's result is stored, the next finds Task.Acting set. If the
 	// call's approval has lapsed, Task.Acting stays false, and the call must not begin.
 	Act bool
+	// Retract takes back an Act whose call has not begun after all.
+	Retract bool
 	// Writes says that the call is about to change the chat's files.
 	Writes bool
 
@@ -162,7 +164,7 @@ func (d *desk) apply(l *line, task *store.Task, r *Run, change Change) error {
 			return err
 		}
 	}
-	task.Acting = task.Acting || change.Act
+	task.Acting = task.Acting && !change.Retract || change.Act
 	switch {
 	case change.End != "":
 		return d.end(l, task, change.End)

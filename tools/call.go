@@ -25,8 +25,6 @@ type Env struct {
 	// Mask is for a handler that cuts text, which must hide secrets first.
 	// Whole results are masked by [Call.Run].
 	Mask secret.Masker
-	// Lock, unless it is nil, keeps other processes from writing to a path.
-	Lock func(ctx context.Context, path string) (unlock func(), _ error)
 }
 
 // A Call is a tool with checked arguments, ready to be judged and run.
@@ -42,6 +40,8 @@ type Call struct {
 	Composed bool
 	// Confined says that the call's program cannot leave the workspace.
 	Confined bool
+	// Begun says that [Call.Run] got as far as the tool.
+	Begun bool
 
 	env  Env
 	args any // a pointer to the tool's argument struct, or an Object
@@ -127,8 +127,11 @@ func (c *Call) handle(ctx context.Context) (result Result, err error) {
 			err = fmt.Errorf("%s hit an internal fault, and may have done part of its work", c.Tool.Name)
 		}
 	}()
-	if err := ctx.Err(); err != nil {
-		return Result{}, err
-	}
-	return c.exclusively(ctx, func() (Result, error) { return c.Tool.handle(ctx, c.env, c.args) })
+	return c.exclusively(ctx, func() (Result, error) {
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
+		}
+		c.Begun = true
+		return c.Tool.handle(ctx, c.env, c.args)
+	})
 }

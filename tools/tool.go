@@ -35,6 +35,8 @@ type Scope struct {
 	Channels []string // those that can be written to
 	// OpenChats lists the other chats that may be written to without asking.
 	OpenChats []Chat
+	// Lock, unless it is nil, keeps other processes from writing to a path.
+	Lock func(ctx context.Context, path string) (unlock func(), _ error)
 }
 
 // A Chat is a place to which a message can go.

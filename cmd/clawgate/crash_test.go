@@ -59,7 +59,7 @@ func worker() func(model.Request) model.Reply {
 			case m.Role != "tool":
 			case j.kind() == "ask":
 				outcome[j] = m.Text
-			case strings.Contains(m.Text, "outcome is unknown"):
+			case strings.Contains(m.Text, "outcome is unknown"), strings.Contains(m.Text, "Stopped before it finished"):
 				outcome[j] = "unknown"
 			default:
 				outcome[j] = "done"

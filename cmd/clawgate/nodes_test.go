@@ -4,8 +4,10 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -374,4 +376,38 @@ func TestPreviewThatCannotBeRecordedIsTakenBack(t *testing.T) {
 	chat.Say("hello")
 	c.until("PostgreSQL is lost with a preview on show", away.Load)
 	c.until("the preview is gone", func() bool { return len(chat.Messages()) == 0 })
+}
+
+func TestCallThatAStoppingNodeHasNotBegunIsMadeByTheNext(t *testing.T) {
+	t.Parallel()
+	c := newScene(t, obedient).cluster(postgres.Database(t), 1)
+	n, file := c.nodes[0], c.workspace(1, "ledger")
+	s, err := store.OpenPostgres(t.Context(), c.database, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	seated, leave := context.WithCancel(t.Context())
+	defer leave()
+	seat, err := s.TakeSeat(seated, store.Node{ID: 1, Name: n.name})
+	if err == nil {
+		_, err = seat.Hold(strings.ToLower(file)) // so the call is announced, and then waits
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var waits atomic.Bool
+	n.link.Filter(func(data []byte, _ bool) bool {
+		waits.CompareAndSwap(false, bytes.Contains(data, []byte(strings.ToLower(file))))
+		return true
+	})
+	c.admin.Say(order("append_file", object{"path": "ledger", "content": "once"}))
+	c.until("the call waits for its file", waits.Load)
+	start := stop.strike(n)
+	leave()
+	start()
+	result := c.expect(c.admin, "result:").Text
+	if written, _ := os.ReadFile(file); string(written) != "once" {
+		t.Errorf("the file holds %q, and the model was told %q", written, result)
+	}
 }
