@@ -230,6 +230,38 @@ func TestApprovingByKeyboardInChromium(t *testing.T) {
 	tab.Wait("#policy.danger")
 }
 
+func TestQuickActionsAndStopInChromium(t *testing.T) {
+	t.Parallel()
+	g, never := consoletest.Start(t), make(chan struct{})
+	defer close(never)
+	plot(g, map[string][]model.Reply{"List the files": {{Hold: never}}})
+	tab := g.Browser(converse(g, "Hi"))
+	tab.Wait(".completed >> Hello.")
+	choose := func(action string) {
+		tab.WaitGone("#composer .menu[open]")
+		tab.Until(`!document.querySelector("[aria-busy]")`)
+		tab.Click("#composer .menu summary")
+		tab.Click("#composer .menu button >> " + action)
+	}
+	for i, action := range []string{"Show memory", "Show scheduled jobs"} {
+		choose(action)
+		tab.Until(fmt.Sprint(`document.querySelectorAll(".entry.aside").length === `, i+1))
+	}
+	for action, start := range map[string]string{"Search news": "Search today", "Create a note": "Save this as a note"} {
+		choose(action)
+		tab.Until(fmt.Sprintf(`document.querySelector("textarea").value.startsWith(%q)`, start))
+	}
+	choose("List files")
+	tab.Wait("#state >> Replying")
+	tab.Until(`!document.querySelector("[aria-busy]")`)
+	tab.Click("#stop")
+	tab.Wait("#state >> Idle")
+	choose("Clear conversation")
+	tab.Click("#confirm [value=yes]")
+	tab.Wait("a >> Read what came before")
+	tab.WaitGone(".from-person")
+}
+
 func TestADoubleClickDecidesOneRequestInChromium(t *testing.T) {
 	t.Parallel()
 	g := consoletest.Start(t)
