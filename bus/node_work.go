@@ -22,7 +22,8 @@ func (n *node) work(ctx context.Context) {
 				t.end(err)
 			}
 		})
-		for limit == n.config().MaxRunning && wait(working, n.resized) {
+		for working.Err() == nil && limit == n.config().MaxRunning {
+			wait(working, n.resized)
 		}
 		stop()
 	}

@@ -247,7 +247,7 @@ func TestAnyNodeServesWhatAnotherRuns(t *testing.T) {
 	s.Config.Limits.ParallelTasks = 1
 	c := s.cluster(postgres.Database(t), 2)
 	callerAt := func(n *node, token string) caller {
-		at := *n.scene.Stage
+		at := *n.Stage
 		at.Config.Console.Listen = n.port
 		return caller{scene: &scene{Stage: &at, t: t}, ctx: t.Context(), token: token}
 	}
