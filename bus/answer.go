@@ -95,12 +95,13 @@ func (d *desk) canHaveSeen(in Inbound, prompt *Outbound) (bool, error) {
 		return true, nil
 	}
 	next, err := d.tx.NextOutbounds(prompt.ChatID)
-	return len(next) > 0 && next[0].ID == prompt.ID && d.mayHaveShown(prompt), err
+	return len(next) > 0 && next[0].ID == prompt.ID && (in.Crossed || d.mayHaveShown(prompt)), err
 }
 
-// mayHaveShown reports whether an earlier process can have died between sending a pending outbound and recording that.
+// mayHaveShown reports whether a pending outbound has had an attempt that is not known to have failed:
+// see [Outbox.Doubt]. An earlier process can also have died between its first and the record of that.
 func (b *Bus) mayHaveShown(o *Outbound) bool {
-	return o.Error == "" && int64(o.CreatedAt) < b.started.Load()
+	return o.Error == "" && (o.NotBefore != 0 || int64(o.CreatedAt) < b.started.Load())
 }
 
 func (b *Bus) tookOver() { b.started.Store(int64(store.Now())) }

@@ -34,6 +34,8 @@ type Inbound struct {
 	Message Message
 	// Press is the Data of a pressed [Button]. With it, Message is empty.
 	Press string
+	// Crossed says that it came while a prompt was on its way to the chat, which may show it already.
+	Crossed bool
 	// Notes are written to the channel's notebook if, and as, the event is stored.
 	Notes map[string]string
 }

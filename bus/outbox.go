@@ -89,10 +89,16 @@ func (x Outbox) Advance(ctx context.Context, o *Outbound, id MessageID, last boo
 
 // Postpone records a failed attempt, and the time before which o's chat must be left alone.
 func (x Outbox) Postpone(ctx context.Context, o *Outbound, until time.Time, cause error) error {
-	o.NotBefore = store.Instant(until.UnixMilli() + 1)
 	if !x.bus.mayHaveShown(o) { // failing now does not prove that it did not
 		o.Error = cause.Error()
 	}
+	o.NotBefore = store.Instant(until.UnixMilli() + 1)
+	return x.save(ctx, o, nil)
+}
+
+// Doubt records that o may be on screen, though it is not known to be sent.
+func (x Outbox) Doubt(ctx context.Context, o *Outbound) error {
+	o.NotBefore, o.Error = max(o.NotBefore, o.CreatedAt), ""
 	return x.save(ctx, o, nil)
 }
 

@@ -32,3 +32,6 @@ type (
 
 // OutboundProgress is [store.OutboundProgress].
 const OutboundProgress = store.OutboundProgress
+
+// OutboundQuestion is the kind of an outbound that typed text can answer.
+const OutboundQuestion = store.OutboundQuestion

@@ -24,7 +24,7 @@ func (l *lane) insist(ctx context.Context, o *bus.Outbound, part Part, inPlaceOf
 		}
 		l.endPrompt()
 		l.endPrompt = l.beginPrompt(o)
-		id, err := l.put(l.sending, bus.PlaceOf(o.Chat, o.Thread), part, inPlaceOf)
+		id, err := l.attempt(ctx, o, part, inPlaceOf)
 		done()
 		l.noteOutcome(err)
 		if err == nil {

@@ -195,3 +195,31 @@ func TestMessageIsNoAnswerToAQuestionThatHasNotArrived(t *testing.T) {
 		w.bob.gets("Delete everything?", "Re: ok, are you there?")
 	})
 }
+
+func TestAnswerCountsThoughItsQuestionIsNotYetKnownToBeSent(t *testing.T) {
+	for name, faults := range map[string][]telegram.Fault{
+		"the response is lost":        {telegram.Drop()},
+		"the response is slow":        {telegram.Late(5 * time.Second)},
+		"it is lost at a retry":       {telegram.Throttle(time.Second), telegram.Drop()},
+		"the retries are turned away": {telegram.Drop(), telegram.Page(502), telegram.Page(502), telegram.Page(502)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			story(t, func(w *world) {
+				w.on("paint it", asks("Which colour?"))
+				for _, fault := range faults {
+					w.telegram.Inject(telegram.On{Method: "sendMessage", Times: 1}, fault)
+				}
+				w.bob.Say("paint it")
+				if err := w.telegram.Wait(w.Context(), func() bool { return len(w.bob.Messages()) > 0 }); err != nil {
+					t.Fatal(err)
+				}
+				time.Sleep(time.Duration(len(faults)/4) * time.Second) // the last case is answered between retries
+				w.bob.Say("red")
+				w.wait(time.Minute)
+				if shown := w.bob.Messages(); shown[len(shown)-1].Text != "Result: red" {
+					t.Errorf("the chat shows %+v", shown)
+				}
+			})
+		})
+	}
+}

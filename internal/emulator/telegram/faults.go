@@ -98,6 +98,15 @@ func Drop() Fault {
 	}
 }
 
+// Late carries out the call at once, and answers it late.
+func Late(d time.Duration) Fault {
+	return func(a attempt) response {
+		answer := a.proceed()
+		time.Sleep(d)
+		return answer
+	}
+}
+
 // Hang neither carries out the call nor ever answers it.
 func Hang() Fault {
 	return func(a attempt) response {
