@@ -188,6 +188,9 @@ func (x Outbox) AddPreview(ctx context.Context, p *Preview) error {
 	return nil // another node may make the answer of it
 }
 
+// Writable reports whether the latest write was stored.
+func (x Outbox) Writable() bool { return x.bus.store.Problem() == nil }
+
 // DropPreview records that a preview's message is gone.
 func (x Outbox) DropPreview(ctx context.Context, p *Preview) error {
 	return x.bus.persist(ctx, func(d *desk) error { return d.tx.DeletePreview(p) })

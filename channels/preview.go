@@ -87,7 +87,7 @@ func (l *lane) keepPreview(ctx context.Context, place bus.Place, p *preview) boo
 // mayPostPreview asks the store, since a preview that cannot be recorded would stay beside the answer.
 func (l *lane) mayPostPreview(ctx context.Context) bool {
 	owed, _, err := l.outbox.Next(l.chat)
-	return owed == nil && err == nil && l.bus.StillServing(ctx) == nil
+	return owed == nil && err == nil && l.outbox.Writable() && l.bus.StillServing(ctx) == nil
 }
 
 func (l *lane) previewsOf(task bus.TaskID) []*preview {

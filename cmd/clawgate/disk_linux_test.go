@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -59,4 +60,24 @@ func TestFullDiskLosesNothingAndRepeatsNothing(t *testing.T) {
 		t.Errorf("the model was asked %d times; the chats show %+v and %+v", asked, sending.Messages(), arriving.Messages())
 	}
 	s.until("/readyz recovers", func() bool { code, _ := s.health("/readyz"); return code == http.StatusOK })
+}
+
+// A preview that cannot be recorded would stay beside the answer after a crash.
+func TestFullDiskStartsNoPreview(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	s := newScene(t, model.Replies(model.Reply{Text: "The answer.", Hold: release}))
+	group := s.Telegram.Topic(-1005, 0, telegram.User{ID: 2, Name: "Bob"}) // which has no drafts
+	group.Say(telegram.Mention + " hello")
+	s.start()
+	s.until("the model is asked", func() bool { return len(s.Model.Requests()) == 1 })
+	s.limitFiles(16 << 10)
+	close(release)
+	time.Sleep(1500 * time.Millisecond) // twice what a preview waits
+	s.Kill()
+	s.start()
+	s.settle()
+	if shown := group.Messages(); len(shown) != 1 {
+		t.Errorf("the chat shows %+v", shown)
+	}
 }
