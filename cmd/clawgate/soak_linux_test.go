@@ -59,6 +59,7 @@ type soak struct {
 	modelDown atomic.Bool
 
 	sent, repeats, unknown atomic.Int64
+	planned                int64    // the messages of all stretches so far
 	due                    []string // the faults that are yet to come in this round
 	tally                  struct {
 		sync.Mutex
@@ -87,7 +88,8 @@ func TestSoakLosesNothingAndDoesNotGrow(t *testing.T) {
 	aside := main
 	aside.Model = "aside"
 	k.Config.Models[config.MainModel], k.Config.Models["auxiliary"], k.Config.Console.Listen = main, aside, freeAddress(t)
-	patrons := k.patrons(k.venues, k.chats, &k.alive)
+	// A kill waits for each message that its platform would not offer again, so there are few of those at a time.
+	patrons := slices.DeleteFunc(k.patrons(k.venues, k.chats, &k.alive), func(p *patron) bool { return !p.Traits().KeepsMessages && p.number%k.chats >= 5 })
 	k.open(k.venues...)
 	k.token = k.caller("soak").token
 
@@ -206,7 +208,8 @@ func (p *patron) startAfresh(ctx context.Context) error {
 
 // endure lets so many messages pass, with one fault among them, and may end in a kill, during the fault or after it.
 func (k *soak) endure(messages int, kill bool) {
-	target, during := k.sent.Load()+int64(messages), kill && k.random.IntN(3) == 0
+	k.planned += int64(messages) // a stretch that has run over shortens the next, but leaves time for its tasks to take a step
+	target, during := max(k.planned, k.sent.Load()+int64(messages/3)), kill && k.random.IntN(3) == 0
 	pass := func() {
 		k.until("the messages have been sent", func() bool { return k.sent.Load() >= target || k.working.Err() != nil })
 	}
