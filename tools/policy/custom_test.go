@@ -72,6 +72,8 @@ func TestWhatARuleMatches(t *testing.T) {
 		{"*_file", "${cwd}/", "list_dir", nil, false, false},
 		{"*", "${cwd}/", "list_dir", nil, true, true},
 		{"*", "${workspace}/sub*/**", "list_dir", nil, true, true},
+		{"*", "${cwd}/cafe\u0301/*", "read_file", at("caf\u00e9/a"), true, true},
+		{"*", "**/caf\u00e9", "read_file", at("cafe\u0301"), true, true},
 		{"*", "${cwd}/*[ab]", "read_file", at("a"), false, false},
 		{"*", "${cwd}/*[ab]", "read_file", at("x[ab]"), true, true},
 		{"*", "${workspace}/**", "read_file", at(b.Outside + "/a"), false, false},

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/clawgate/clawgate/tools"
 )
@@ -22,7 +23,7 @@ const (
 type pattern struct {
 	anchor  string // a placeholder, or nothing
 	literal string // the names before the first with a wildcard
-	wild    string // the rest, in lower case and doublestar's syntax
+	wild    string // the rest, folded and in doublestar's syntax
 }
 
 // A target is what a pattern is tried on.
@@ -111,7 +112,7 @@ func (p pattern) start(scope tools.Scope) string {
 func (p pattern) from(start string) string { return escape(slashed(start), `[]{}*?\`) + p.wild }
 
 func match(glob, name string) bool {
-	name = strings.ToLower(slashed(name))
+	name = folded(slashed(name))
 	// doublestar does not always take "a*/**" to include the folder "a".
 	folder, isTree := strings.CutSuffix(glob, "/**")
 	return doublestar.MatchUnvalidated(glob, name) || isTree && match(folder, name)
@@ -119,10 +120,13 @@ func match(glob, name string) bool {
 
 func slashed(name string) string { return strings.TrimSuffix(filepath.ToSlash(name), "/") }
 
-// escape returns s in lower case, with the special characters made literal.
+// folded makes one of the spellings of a name that some systems take for the same: in another case, or with accents as characters of their own.
+func folded(s string) string { return norm.NFC.String(strings.ToLower(s)) }
+
+// escape returns s folded, with the special characters made literal.
 func escape(s, special string) string {
 	var escaped strings.Builder
-	for _, r := range strings.ToLower(s) {
+	for _, r := range folded(s) {
 		if strings.ContainsRune(special, r) {
 			escaped.WriteByte('\\')
 		}

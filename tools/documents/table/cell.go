@@ -64,7 +64,7 @@ func (n notation) number(s string) (Cell, bool) {
 	if mantissa, exponent, ok := strings.Cut(strings.ToLower(s), "e"); ok {
 		return n.scientific(mantissa, exponent, s)
 	}
-	signed, percent := strings.CutSuffix(s, "%")
+	signed, percent := strings.CutSuffix(strings.Replace(s, "−", "-", 1), "%")
 	unsigned := strings.TrimPrefix(signed, "-")
 	whole, fraction, pointed := strings.Cut(unsigned, n.point)
 	whole = strings.ReplaceAll(strings.ReplaceAll(whole, "\u00a0", n.group), "\u202f", n.group) // as in French

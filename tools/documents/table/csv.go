@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // readStart returns as much of a file as decides its format.
@@ -98,11 +100,23 @@ type column struct {
 	ids          bool // it has digits that are no quantity, so none of its digits are
 	point, comma bool // it has a number that is valid in only that notation
 	ambiguous    string
+	// Below its first cell it has so many numbers, and so many strays, such as stray: text with a digit in it.
+	begun           bool
+	numbers, strays int
+	stray           string
 }
 
 func (c *column) see(s string) {
 	asPoint, point := decimalPoint.number(s)
 	asComma, comma := decimalComma.number(s)
+	switch {
+	case !c.begun:
+		c.begun = s != ""
+	case point || comma:
+		c.numbers++
+	case strings.ContainsFunc(s, unicode.IsDigit):
+		c.strays, c.stray = c.strays+1, cmp.Or(c.stray, s)
+	}
 	switch {
 	case isID(s):
 		c.ids = true
@@ -174,6 +188,10 @@ func (t *Table) notations(evidence []column, d dialect) []*notation {
 		default:
 			t.Remarks = append(t.Remarks, fmt.Sprintf(
 				"The source's column %d stays text, as %q could have a decimal mark or a thousands separator; to have numbers, give them as JSON.", i+1, c.ambiguous))
+		}
+		if notations[i] != nil && c.strays > 0 && c.numbers >= c.strays {
+			t.Remarks = append(t.Remarks, fmt.Sprintf(
+				"Among the numbers of the source's column %d, cells such as %.40q stay text (%d in all), and a sum would leave them out.", i+1, c.stray, c.strays))
 		}
 	}
 	return notations
