@@ -15,11 +15,19 @@ import (
 func TestEscapedTextIsValidAndComesBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pieces := []string{"\x00", "a", "\xf4", "\x8f", "\xb8", "\x80", "\xff", "\uFFFD", "\U0010FE00", "\U0010FEFF", "\U0010FFFF", "数"}
-		s := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), "")
-		if escaped := escape(s); !utf8.ValidString(escaped) || strings.Contains(escaped, "\x00") || unescape(escaped) != s {
-			t.Fatalf("%q becomes %q, and then %q", s, escaped, unescape(escaped))
-		}
+		checkEscaping(t, strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), ""))
 	})
+}
+
+func FuzzEscapedTextComesBack(f *testing.F) {
+	f.Add("a\x00数\xff\U0010FE41\xf4\x8f")
+	f.Fuzz(func(t *testing.T, s string) { checkEscaping(t, s) })
+}
+
+func checkEscaping(t rapid.TB, s string) {
+	if escaped := escape(s); !utf8.ValidString(escaped) || strings.Contains(escaped, "\x00") || unescape(escaped) != s {
+		t.Fatalf("%q becomes %q, and then %q", s, escaped, unescape(escaped))
+	}
 }
 
 func TestAwkwardTextIsKeptFoundExportedAndErased(t *testing.T) {

@@ -37,19 +37,28 @@ func TestMarkdownMakesOnlyHarmlessElements(t *testing.T) {
 		"<", ">", `"`, "'", "[", "]", "(", ")", "![", "](", "]: ", "`", "```", "\n", "\n\n", "|", "|-|\n", "- [x] ", "*", "&", "&quot;", `\`, " ",
 		"script", "img src=x", "onerror=", "javascript:", "data:", "https://a.example", "<br>", "\x00",
 	})
-	elements := strings.Fields("p br a em strong del code pre blockquote ul ol li input hr table thead tbody tr th td h1 h2")
-	rapid.Check(t, func(t *rapid.T) {
-		for tokens := html.NewTokenizer(strings.NewReader(string(Markdown(strings.Join(rapid.SliceOfN(pieces, 5, 60).Draw(t, "source"), ""))))); tokens.Next() != html.ErrorToken; {
-			token := tokens.Token()
-			if token.Type != html.TextToken && !slices.Contains(elements, token.Data) {
+	rapid.Check(t, func(t *rapid.T) { checkHarmless(t, strings.Join(rapid.SliceOfN(pieces, 5, 60).Draw(t, "source"), "")) })
+}
+
+func FuzzMarkdownIsHarmless(f *testing.F) {
+	f.Add("# Tea\n\n3. **a** [b](https://a.example \"c\") ![d](data:e) <f@a.example>\n\n| g |\n|:-:|\n| `h` <br> |\n")
+	f.Add("```go\n<script>\n```\n> - [x] ~~a~~ C:\\me\\.ssh &lt; [r]\n\n[r]: javascript:a")
+	f.Fuzz(func(t *testing.T, source string) { checkHarmless(t, source) })
+}
+
+func checkHarmless(t rapid.TB, source string) {
+	elements := strings.Fields("p br a em strong del code pre blockquote ul ol li input hr table thead tbody tr th td h1 h2 h3 h4 h5 h6")
+	for tokens := html.NewTokenizer(strings.NewReader(string(Markdown(source)))); tokens.Next() != html.ErrorToken; {
+		token := tokens.Token()
+		if token.Type != html.TextToken && !slices.Contains(elements, token.Data) {
+			t.Fatalf("it made %v", token)
+		}
+		for _, a := range token.Attr {
+			scheme, _, _ := strings.Cut(strings.ToLower(a.Val), ":")
+			leadsAway := a.Key == "href" && slices.Contains([]string{"http", "https", "mailto"}, scheme)
+			if !leadsAway && !slices.Contains(strings.Fields("target rel class align checked disabled type start"), a.Key) {
 				t.Fatalf("it made %v", token)
 			}
-			for _, a := range token.Attr {
-				leadsAway := a.Key == "href" && (strings.HasPrefix(a.Val, "https://") || strings.HasPrefix(a.Val, "mailto:"))
-				if !leadsAway && !slices.Contains(strings.Fields("target rel class align checked disabled type"), a.Key) {
-					t.Fatalf("it made %v", token)
-				}
-			}
 		}
-	})
+	}
 }

@@ -19,6 +19,9 @@ type Key []string
 
 // ParseKey reads names between dots. One that has a dot of its own stands in double quotes.
 func ParseKey(written string) (Key, error) {
+	if strings.ContainsAny(written, "\r\n\uFFFD") { // the last also stands for invalid bytes
+		return nil, errors.New("a key must be one line of UTF-8; check the terminal's encoding")
+	}
 	names := csv.NewReader(strings.NewReader(written))
 	names.Comma = '.'
 	key, err := names.Read()

@@ -105,3 +105,11 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 		}
 	}
 }
+
+func TestKeyThatWouldBeCutShortOrSpoilTheFileIsRefused(t *testing.T) {
+	for _, written := range []string{"models.\xd6\xd0.model", "models.main\n.model"} {
+		if key, err := ParseKey(written); err == nil {
+			t.Errorf("%q is read as %q", written, key)
+		}
+	}
+}
