@@ -14,7 +14,11 @@ func (d *desk) answer(l *line, in Inbound) (bool, error) {
 	if !l.Chat.HasGuests && !slices.ContainsFunc(l.tasks, func(t *store.Task) bool { return t.State == store.TaskWaitingInput }) {
 		return false, nil
 	}
-	prompts, err := d.openPrompts(l, store.OutboundQuestion)
+	var quoted MessageID
+	if in.Message.Quote != nil {
+		quoted = in.Message.Quote.ID
+	}
+	prompts, err := d.tx.QuestionsFor(l.ChatID, l.Thread, in.Person(), quoted)
 	if err != nil {
 		return false, err
 	}
@@ -47,11 +51,6 @@ func (d *desk) answer(l *line, in Inbound) (bool, error) {
 func (d *desk) recordAnswer(p *store.Pause, in Inbound) error {
 	p.Answer, p.DecidedBy = &in.Message, in.Person()
 	return d.resume(p, store.PauseAnswered, in.Sender.Name)
-}
-
-// openPrompts returns the prompts of pending pauses that a conversation's thread has been sent, newest first.
-func (d *desk) openPrompts(l *line, kind store.OutboundKind) ([]*Outbound, error) {
-	return d.tx.OpenPrompts(l.ChatID, l.Thread, kind, d.tx.Now.Add(-2*questionLifetime))
 }
 
 // owns reports whether a sender stands in a requester's place: as that account, as

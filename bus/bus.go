@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/store"
@@ -39,6 +40,7 @@ type Bus struct {
 	way      rightOfWay
 	tokens   keyring
 	slots    *slots
+	tabs     *lru.Cache[PersonID, *tab]
 	node     *node         // nil unless the bus is shared
 	started  atomic.Int64  // the [store.Instant] since which this process has been the one that sends
 	rearm    chan struct{} // tells the timer that a row may be due sooner
@@ -67,6 +69,7 @@ func New(s *store.Store, config Config, log *slog.Logger) *Bus {
 		running: map[store.TaskID]*Run{},
 		leaving: map[*Run]bool{},
 	}
+	b.tabs, _ = lru.New[PersonID, *tab](tabsKept) // fails only for a size below 1
 	b.attached.Store(&map[string]Port{})
 	b.adopt(config)
 	b.tookOver()

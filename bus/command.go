@@ -55,6 +55,9 @@ func (call *Invocation) Rehearsal() *Run {
 // Queue makes the command a task of some kind, which takes its turn in the conversation.
 func (call *Invocation) Queue(kind store.TaskKind) error {
 	in := call.in
+	if refused, err := call.desk.refusesRequest(call.line, in); refused || err != nil {
+		return err
+	}
 	return call.desk.add(call.line, &store.Task{Kind: kind, Requester: in.Person(), RequesterName: in.Sender.Name, Input: in.Message})
 }
 
@@ -71,6 +74,9 @@ func (d *desk) command(l *line, in Inbound) (bool, error) {
 	if i < 0 {
 		return false, nil
 	}
+	if refused, err := d.refusesCommand(l, in); refused || err != nil {
+		return true, err
+	}
 	call := &Invocation{Args: args, Sender: in.Person(), ByAdmin: d.fromAdmin(in), Conversation: l.Conversation, desk: d, line: l, in: in}
 	reply, err := commands[i].Run(call)
 	if err != nil || reply == "" {
@@ -85,6 +91,9 @@ func (d *desk) unknownCommand(l *line, in Inbound) (bool, error) {
 	name, args := parseCommand(in.Message)
 	if name == "" || args != "" {
 		return false, nil
+	}
+	if refused, err := d.refusesCommand(l, in); refused || err != nil {
+		return true, err
 	}
 	return true, d.reply(l, in, d.say("I do not know the command `/%s`. /help lists the ones that I do.", text.Head(name, 40)))
 }

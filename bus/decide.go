@@ -27,6 +27,9 @@ func (d *desk) press(in Inbound) error {
 	if err != nil {
 		return err
 	}
+	if refused, err := d.refusesCommand(l, in); refused || err != nil {
+		return err
+	}
 	return d.reply(l, in, refusal)
 }
 
@@ -158,7 +161,7 @@ func (call *Invocation) approval() (p *store.Pause, refusal string, err error) {
 		p, _, err = d.knownPause(in, strings.Trim(call.Args, "`#."))
 		return p, "", err
 	}
-	prompts, err := d.openPrompts(call.line, store.OutboundApproval)
+	prompts, err := d.tx.OpenPrompts(call.line.ChatID, call.line.Thread, store.OutboundApproval)
 	if err != nil || len(prompts) == 0 {
 		return nil, d.say("No request is waiting for approval here."), err
 	}

@@ -20,6 +20,8 @@ type desk struct {
 	owed  []debt
 	// offers are the conversations that have become ready, on a shared bus.
 	offers []store.Offer
+	// tabbed are the tabs that the transaction may have changed.
+	tabbed []*tab
 	// posted is the outbound that was queued last.
 	posted store.OutboundID
 	// said, unless it is nil, gathers the outbounds that are queued.

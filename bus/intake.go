@@ -71,6 +71,9 @@ func (d *desk) accept(in Inbound) error {
 			return err
 		}
 	}
+	if refused, err := d.refusesRequest(l, in); refused || err != nil {
+		return err
+	}
 	if in.Message.Album != "" {
 		return d.collect(l, in)
 	}

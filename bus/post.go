@@ -106,6 +106,7 @@ func (d *desk) destination(l *line, o Outbound) Place {
 
 // reply queues the gateway's own answer to an event.
 func (d *desk) reply(l *line, in Inbound, notice string, buttons ...Button) error {
+	defer d.noteReply(in)
 	return d.post(l.Chat, l.Thread, Outbound{Kind: store.OutboundNotice, Text: notice, Buttons: buttons, ReplyTo: in.Message.ID})
 }
 

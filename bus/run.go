@@ -114,11 +114,14 @@ func (r *Run) Owner() Place {
 	return owner
 }
 
-// Download is [Port.Download] of the attachment's channel.
+// Download is [Port.Download] of the attachment's channel, within the requester's limit for a day.
 func (r *Run) Download(ctx context.Context, attachment Attachment, save func(io.Reader) error) error {
 	port := r.bus.ports()[attachment.Channel]
 	if port == nil {
 		return fmt.Errorf("the channel %s is off", attachment.Channel)
+	}
+	if t := r.bus.tabOf(r.Task.Requester); t != nil {
+		return t.download(ctx, port, attachment, save)
 	}
 	return port.Download(ctx, attachment, save)
 }

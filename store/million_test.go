@@ -45,7 +45,7 @@ func grow(b *testing.B, s *Store, messages int) {
 	copies(messages, "tasks", map[string]string{"id": "i", "conversation_id": in, "requester": person, "position": "i", "created_at": "i", "ended_at": "i"})
 	copies(2*messages-10, "steps", map[string]string{"task_id": "5 + i / 2", "seq": "i % 2", "text": text})
 	copies(messages, "usages", map[string]string{"task_id": "i", "conversation_id": in})
-	copies(messages, "outbounds", map[string]string{"id": "i", "chat_id": in, "task_id": "i", "state": "'sent'", "text": text,
+	copies(messages, "outbounds", map[string]string{"id": "i", "chat_id": in, "task_id": "i", "state": "'sent'", "text": text, "awaited": "FALSE",
 		"pause_id": "CASE WHEN i % 20 = 0 THEN i / 20 ELSE 0 END"})
 	copies(messages/20, "pauses", map[string]string{"id": "i", "code": "'c' || i", "task_id": "i", "conversation_id": in, "requester": person, "state": "'approved'"})
 	copies(messages/10, "refs", map[string]string{"task_id": "i", "conversation_id": in})

@@ -61,6 +61,8 @@ type Outbound struct {
 
 	// Kept marks one for the console. It is the only copy, so it lasts as long as its conversation.
 	Kept bool
+	// Awaited marks a prompt until its pause is settled, so that finding the open ones passes over no others.
+	Awaited bool
 
 	State     OutboundState
 	PartsSent int
@@ -81,7 +83,7 @@ const selectOutbound = `SELECT o.*, ` + chatColumns + ` FROM outbounds o JOIN ch
 // AddOutbound queues a message for o.Chat, and sets its ID. What answers a request to
 // the API, and is no prompt, needs no delivery: it is read where it is stored. So is all that the console is sent.
 func (tx *Tx) AddOutbound(o *Outbound) error {
-	o.ChatID, o.State, o.CreatedAt = o.Chat.ID, OutboundPending, tx.Now
+	o.ChatID, o.State, o.CreatedAt, o.Awaited = o.Chat.ID, OutboundPending, tx.Now, o.PauseID != 0
 	if o.Kept = o.Chat.Channel == ConsoleChannel; o.Kept {
 		if err := tx.TouchThread(o.Thread, ""); err != nil {
 			return err
@@ -150,11 +152,20 @@ func (r Reader) Prompts(pause PauseID) ([]*Outbound, error) {
 	return withChats[Outbound](r, selectOutbound+`WHERE o.pause_id <> 0 AND o.pause_id = ? ORDER BY o.id`, pause)
 }
 
-// OpenPrompts returns the prompts of pending pauses that were queued for a chat's thread since a time, newest first.
-func (r Reader) OpenPrompts(chat ChatID, thread string, kind OutboundKind, since Instant) ([]*Outbound, error) {
-	return rows[*Outbound](r, `SELECT o.* FROM outbounds o CROSS JOIN pauses
-		WHERE o.pause_id <> 0 AND o.chat_id = ? AND o.created_at > ? AND o.thread = ? AND o.kind = ?
-		AND pauses.id = o.pause_id AND pauses.state = 'pending' ORDER BY o.created_at DESC, o.id DESC`, chat, since, thread, kind)
+const openPrompts = `SELECT o.* FROM outbounds o CROSS JOIN pauses
+	WHERE o.awaited AND o.chat_id = ? AND o.thread = ? AND o.kind = ? AND pauses.id = o.pause_id AND pauses.state = 'pending' `
+
+// OpenPrompts returns the latest 100 prompts of pending pauses that were queued for a chat's thread, newest first.
+func (r Reader) OpenPrompts(chat ChatID, thread string, kind OutboundKind) ([]*Outbound, error) {
+	return rows[*Outbound](r, openPrompts+`ORDER BY o.id DESC LIMIT 100`, chat, thread, kind)
+}
+
+// QuestionsFor returns the open questions in a chat's thread that a message may answer, newest first: the one that it
+// quotes, and all but those of the other people on its sender's channel who have linked no account.
+func (r Reader) QuestionsFor(chat ChatID, thread string, sender PersonID, quoted MessageID) ([]*Outbound, error) {
+	channel, _ := sender.Split()
+	return rows[*Outbound](r, openPrompts+`AND (pauses.requester = ? OR pauses.requester NOT LIKE ? OR pauses.requester IN (SELECT person FROM links)
+		OR o.message_id <> '' AND o.message_id = ?) ORDER BY o.id DESC`, chat, thread, OutboundQuestion, sender, channel+":%", quoted)
 }
 
 // UnsentFiles returns the outbounds whose files may still be needed.

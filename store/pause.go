@@ -74,7 +74,10 @@ func (tx *Tx) AddPause(p *Pause) error {
 // and reports whether it was. So of two answers, the first wins.
 func (tx *Tx) MovePause(p *Pause, from PauseState) (bool, error) {
 	result := tx.db.Where("state = ?", from).Select("state", "answer", "decided_by", "expires_at", "decided_at").Updates(p)
-	return result.RowsAffected > 0, result.Error
+	if result.RowsAffected == 0 || from != PausePending {
+		return result.RowsAffected > 0, result.Error
+	}
+	return true, tx.exec(`UPDATE outbounds SET awaited = FALSE WHERE pause_id <> 0 AND pause_id = ?`, p.ID)
 }
 
 // Pause returns a pause, or nil.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/clawgate/clawgate/agent"
 	"github.com/clawgate/clawgate/bus"
@@ -155,7 +154,7 @@ func (c *Chat) pausesIn(m *room, open []*store.Task) (pauses []*store.Pause, _ e
 		if !m.Own() {
 			break
 		}
-		prompts, err := c.Store.OpenPrompts(m.ChatID, m.Thread, kind, store.Now().Add(-25*time.Hour))
+		prompts, err := c.Store.OpenPrompts(m.ChatID, m.Thread, kind)
 		if err != nil {
 			return nil, err
 		}

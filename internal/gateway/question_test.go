@@ -219,7 +219,7 @@ func TestAnswerCountsThoughItsQuestionIsNotYetKnownToBeSent(t *testing.T) {
 				if shown := w.bob.Messages(); shown[len(shown)-1].Text != "Result: red" {
 					t.Errorf("the chat shows %+v", shown)
 				}
-			})
+			}, provoking(429))
 		})
 	}
 }

@@ -182,11 +182,12 @@ CREATE TABLE outbounds (
     not_before INTEGER NOT NULL,
     error      TEXT    NOT NULL,
     created_at INTEGER NOT NULL,
-    sent_at    INTEGER NOT NULL
+    sent_at    INTEGER NOT NULL,
+    awaited    BOOLEAN NOT NULL DEFAULT FALSE
 );
 CREATE INDEX outbounds_unsent ON outbounds (state, chat_id /* postgres: , id */) WHERE state <> 'sent';
 CREATE INDEX outbounds_prompts ON outbounds (pause_id) WHERE pause_id <> 0;
-CREATE INDEX outbounds_shown ON outbounds (chat_id, created_at) WHERE pause_id <> 0;
+CREATE INDEX outbounds_shown ON outbounds (chat_id, thread, kind /* postgres: , id */) WHERE awaited;
 
 CREATE TABLE previews (
     id         INTEGER PRIMARY KEY,

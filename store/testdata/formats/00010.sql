@@ -261,7 +261,8 @@ CREATE TABLE outbounds (
     not_before INTEGER NOT NULL,
     error      TEXT    NOT NULL,
     created_at INTEGER NOT NULL,
-    sent_at    INTEGER NOT NULL
+    sent_at    INTEGER NOT NULL,
+    awaited    BOOLEAN NOT NULL DEFAULT FALSE
 , cause TEXT NOT NULL DEFAULT '', kept BOOLEAN NOT NULL DEFAULT FALSE);
 CREATE TABLE pairing_codes (
     hash       TEXT    PRIMARY KEY,
@@ -471,7 +472,7 @@ CREATE UNIQUE INDEX manifests_by_key ON manifests (conversation_id, /* postgres:
 CREATE INDEX outbounds_kept ON outbounds (thread, id) WHERE kept AND (task_id = 0 OR reply_to = '' OR kind = 'file');
 CREATE INDEX outbounds_of_task ON outbounds (task_id) WHERE thread <> '';
 CREATE INDEX outbounds_prompts ON outbounds (pause_id) WHERE pause_id <> 0;
-CREATE INDEX outbounds_shown ON outbounds (chat_id, created_at) WHERE pause_id <> 0;
+CREATE INDEX outbounds_shown ON outbounds (chat_id, thread, kind /* postgres: , id */) WHERE awaited;
 CREATE INDEX outbounds_undelivered ON outbounds (state, id) WHERE state IN ('failed', 'parked');
 CREATE INDEX outbounds_unsent ON outbounds (state, chat_id /* postgres: , id */) WHERE state <> 'sent';
 CREATE INDEX pauses_awaited ON pauses (requester /* postgres: , id */) WHERE state = 'pending';
@@ -491,17 +492,17 @@ CREATE INDEX texts_unembedded ON texts (shelf_id) WHERE sketch IS NULL;
 CREATE INDEX usage_totals_chat ON usage_totals (chat_id, day);
 CREATE INDEX usage_totals_erased ON usage_totals (day) WHERE erased AND requester <> '';
 CREATE INDEX usage_totals_person ON usage_totals (requester, day);
-INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (10, 9, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (11, 10, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (3, 2, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (4, 3, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (5, 4, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (6, 5, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (7, 6, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (8, 7, 1, '2027-01-02 06:43:29');
-INSERT INTO goose_db_version VALUES (9, 8, 1, '2027-01-02 06:43:29');
+INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (10, 9, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (11, 10, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (3, 2, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (4, 3, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (5, 4, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (6, 5, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (7, 6, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (8, 7, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (9, 8, 1, '2027-01-02 07:09:01');
 INSERT INTO chats VALUES (1, 'telegram', '1', '', 1, 'telegram-1', 0, 0, 0, '', '');
 INSERT INTO conversations VALUES (1, 1, '', 'main', '', 0, '', '/data/workspaces/main/telegram-1/notes', 0, 0, 0, 0, 0, 0, 0, 1798804800000, 0, 0, 0);
 INSERT INTO citations VALUES (1, '1');
@@ -517,8 +518,8 @@ INSERT INTO steps VALUES (1, 1, 'assistant', 'Hello,
 friend.', '{}', 1798804800000);
 INSERT INTO steps VALUES (2, 0, 'assistant', '', '{"calls":[{"id":"c","name":"run_command","arguments":"{\"command\":\"date\"}"}]}', 1798804800000);
 INSERT INTO refs VALUES (1, 1, 1, '1', 1, 1, 1, '1');
-INSERT INTO pauses VALUES (1, 'p3hpkl', 2, 1, 'telegram:1', 'approval', 'pending', '', NULL, 'date', 0, 0, 0, NULL, '', 1798804800000, 0, 0);
-INSERT INTO outbounds VALUES (1, 1, '', 0, 0, 'file', '', NULL, '{"name":"a.txt","path":"/data/spool/A","size":0}', '', 0, 'pending', 0, '', 0, '', 1798804800000, 0, '', 0);
+INSERT INTO pauses VALUES (1, 'kci3vu', 2, 1, 'telegram:1', 'approval', 'pending', '', NULL, 'date', 0, 0, 0, NULL, '', 1798804800000, 0, 0);
+INSERT INTO outbounds VALUES (1, 1, '', 0, 0, 'file', '', NULL, '{"name":"a.txt","path":"/data/spool/A","size":0}', '', 0, 'pending', 0, '', 0, '', 1798804800000, 0, 0, '', 0);
 INSERT INTO previews VALUES (1, 1, 1, '1');
 INSERT INTO usages VALUES (1, 1, 1, 'telegram:1', '', 'm', '', '', 70, 7, 0, 0, 0, 1798804800000, 0, 0, 0, NULL);
 INSERT INTO manifests VALUES (1, 1, '1', '1', '1', '1', '1', '1', '1', '1', NULL, 1, 1, 1, 1, 1, 1, 1, 1);
@@ -532,7 +533,7 @@ INSERT INTO postings VALUES (1, 'fern', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'like', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'shade', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'the', 0, X'01040120');
-INSERT INTO jobs VALUES (1, 1, '', 'telegram:1', '', NULL, 'plants', 0, 0, 3600000000000, '', '', 0, '', '', 0, '', 'active', 1798804800000, 0, 0, 0, 0, 0, 1798872209, 'Water them');
+INSERT INTO jobs VALUES (1, 1, '', 'telegram:1', '', NULL, 'plants', 0, 0, 3600000000000, '', '', 0, '', '', 0, '', 'active', 1798804800000, 0, 0, 0, 0, 0, 1798873741, 'Water them');
 INSERT INTO firings VALUES (1, 1, 1798804800000, 0, 0, 0, 'succeeded', 0, 0, 0, '');
 INSERT INTO routines VALUES ('1', 1);
 INSERT INTO usage_totals VALUES ('2027-01-01', 'telegram:1', 1, '', 'm', '', 0, 0, 1, 0, 0, 70, 7, 0);
