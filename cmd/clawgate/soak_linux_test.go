@@ -25,7 +25,7 @@ import (
 	"github.com/clawgate/clawgate/internal/emulator/platform"
 )
 
-var soakInFull = flag.Bool("soak", false, "run the soak in full: 30 minutes, 100,000 messages and 200 kills, or more")
+var soakLength = flag.Duration("soak", 0, "run the soak in full, with 100,000 messages and 200 kills, over at least this long")
 
 // A soakSize is the least that a soak does. It runs on until it has reached every figure.
 type soakSize struct {
@@ -40,7 +40,7 @@ type soakSize struct {
 
 var (
 	shortSoak = soakSize{length: 6 * time.Second, messages: 200, kills: 6, chats: 4, visit: 6, longLives: 1, looks: 2, fault: 400 * time.Millisecond}
-	fullSoak  = soakSize{length: 30 * time.Minute, messages: 100_000, kills: 200, chats: 28, visit: 16, longLives: 2, looks: 4, fault: 3 * time.Second}
+	fullSoak  = soakSize{messages: 100_000, kills: 200, chats: 28, visit: 16, longLives: 2, looks: 4, fault: 3 * time.Second}
 )
 
 // A soak is the crash test's work under every fault at once.
@@ -77,8 +77,9 @@ func (k *soak) count(what string) {
 func TestSoakLosesNothingAndDoesNotGrow(t *testing.T) {
 	t.Parallel()
 	k := &soak{soakSize: shortSoak, random: rand.New(rand.NewPCG(*crashSeed, 0))}
-	if k.tally.of = map[string]int{}; *soakInFull {
+	if k.tally.of = map[string]int{}; *soakLength > 0 {
 		k.soakSize = fullSoak
+		k.length = *soakLength
 	}
 	k.pace = rate.NewLimiter(rate.Limit(float64(k.messages)/k.length.Seconds()), k.messages)
 	k.pace.AllowN(time.Now(), k.messages) // it starts empty, and its size only makes up for delays
