@@ -96,7 +96,7 @@ func (a *api) do(ctx context.Context, c call) (http.Header, error) {
 	case via.status >= http.StatusMultipleChoices:
 		return nil, classify(a.refusal(c, via, answer))
 	case err != nil:
-		return nil, fmt.Errorf("%s: %s", c.doing, a.masker.Hide(httpclient.WithoutURL(err).Error()))
+		return nil, transportError{c.doing + ": " + a.masker.Hide(httpclient.WithoutURL(err).Error()), httpclient.WithoutURL(err)}
 	case c.into != nil && json.Unmarshal(answer, c.into) != nil:
 		return nil, fmt.Errorf("%s: the answer is not Discord's; check base_url and proxy", c.doing)
 	}

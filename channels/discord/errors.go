@@ -69,3 +69,12 @@ func isFinal(err error) bool {
 	failure := channels.FailureOf(err)
 	return failure == channels.Refused || failure == channels.Unreachable
 }
+
+// A transportError has its secrets masked, and keeps its cause, which tells whether the request may have arrived.
+type transportError struct {
+	masked string
+	cause  error
+}
+
+func (e transportError) Error() string { return e.masked }
+func (e transportError) Unwrap() error { return e.cause }

@@ -126,6 +126,14 @@ var contract = []struct {
 		t.exchange(t.admin, "cue-1")
 		t.shows(t.admin, "cue-1", 1, map[bool]int{true: 1, false: 2}[t.Traits().Idempotent])
 	}},
+	{"a question whose send is in doubt can be answered", sendsCanFail, func(t *trial) {
+		t.on("cue-1", calling("user_input", map[string]any{"question": "Which way?"}))
+		t.LoseAnswer()
+		t.admin.Say("cue-1")
+		t.expect(t.admin, "Which way?")
+		t.admin.Say("left")
+		t.expect(t.admin, "result: left")
+	}},
 	{"a reply outlasts an outage and a kill", sendsCanFail, func(t *trial) {
 		end := t.Outage()
 		t.admin.Say("cue-1")
