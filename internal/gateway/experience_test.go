@@ -62,7 +62,7 @@ func TestPreviewBeforeDeletingCarriesOverAndTheFolderDoesNot(t *testing.T) {
 		w.ada.says("/policy unrestricted confirm")
 		w.writeFile(w.ada.file("taxes-2019/a.tmp"), "x")
 		w.ada.news()
-		w.ada.works("Clean up the folder taxes-2019, all 417 files, token hunter2",
+		w.ada.works("Clean up the folder taxes-2019, all 4,170 files, token hunter2",
 			calls("list_dir", args{"path": "taxes-2019"}), calls("exec", args{"command": "KEY=hunter2; rm taxes-2019/a.tmp", "on_host": true}))
 		w.wantFile(w.ada.file("taxes-2019/a.tmp"), "")
 		const next = "清理一下 /srv/papers 目录"
@@ -80,7 +80,7 @@ func TestPreviewBeforeDeletingCarriesOverAndTheFolderDoesNot(t *testing.T) {
 		w.has(w.ada.advised(next), adviceLabel, "`list_dir` → `run_command (rm)`", "Preview before deleting")
 		stored, err := w.store.ExperiencesBy(personOf(w.ada))
 		w.check(err)
-		w.lacks(w.prompt()+fmt.Sprint(stored[0].Steps, stored[0].Advice), "taxes", "417", "hunter2", "a.tmp")
+		w.lacks(w.prompt()+fmt.Sprint(stored[0].Steps, stored[0].Advice), "taxes", "4,170", "hunter2", "a.tmp")
 		for _, other := range []string{
 			"clean up my wording", "Clean up the spreadsheet files", "summarise the folder taxes-2020",
 			"don't clean the folder yet", "delete or rename what is in the folder",
