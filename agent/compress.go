@@ -52,7 +52,9 @@ func (t *turn) makeRoom(ctx context.Context) error {
 		}
 	}
 	change := bus.Change{Context: store.Context{HistoryFrom: from}}
-	send(&change, store.OutboundNotice, notice)
+	if !t.ByDevice() { // whose history always fills up, and whose owner can do nothing about it
+		send(&change, store.OutboundNotice, notice)
+	}
 	return t.Commit(change)
 }
 
@@ -121,7 +123,7 @@ func (t *turn) tidy(change *bus.Change) {
 		change.WarnedAt = &level
 	}
 	switch {
-	case level <= t.Conversation.WarnedAt:
+	case level <= t.Conversation.WarnedAt || t.ByDevice():
 	case level == lowAt:
 		send(change, store.OutboundNotice, t.say("Context low: this conversation fills %d%% of it. /compact summarises it, and /new starts afresh.", percent))
 	default:

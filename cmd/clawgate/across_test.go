@@ -56,6 +56,21 @@ func TestCameraPausesAndAlertsGoToItsOwnerOnAnyPlatform(t *testing.T) {
 	}
 }
 
+func TestOwnerIsNotToldThatACamerasContextIsFull(t *testing.T) {
+	owner, others := startTrial(t, func(t *trial) {
+		main := t.scene.Config.Models["main"]
+		main.ContextWindow = 6000
+		t.scene.Config.Models["main"] = main
+	}, "telegram", "maixcam")
+	for i := range 120 {
+		door, seen := others[0].Direct(1), fmt.Sprintf("cue-%dx", i)
+		door.Say(seen)
+		others[0].expect(door, seen)
+	}
+	owner.shows(owner.admin, "context", 0, 0)
+	owner.shows(owner.admin, "Context", 0, 0)
+}
+
 func TestApprovalReachesAdminsOnEveryChannelAndAllCopiesShowTheOutcome(t *testing.T) {
 	home, others := startTrial(t, func(*trial) {}, "discord", "telegram", "feishu")
 	for i, decider := range others {
