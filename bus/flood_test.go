@@ -12,8 +12,8 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-func (b bench) notices(chat string) (count int) {
-	return strings.Count(strings.Join(b.shown(chat), "\n"), "I have not taken this message")
+func (b bench) notices() int {
+	return strings.Count(strings.Join(b.shown("a"), "\n"), "I have not taken this message")
 }
 
 func (b bench) load(person string) store.Load {
@@ -38,15 +38,15 @@ func TestRefusalLastsAMinuteAndLeavesStopWorking(t *testing.T) {
 			}
 		}
 		flood()
-		if queued := b.load("bob").Queued; queued < maxQueued || queued >= maxQueued+lookEvery || b.notices("a") != 1 {
-			t.Errorf("%d are queued, with %d notices", queued, b.notices("a"))
+		if queued := b.load("bob").Queued; queued < maxQueued || queued >= maxQueued+lookEvery || b.notices() != 1 {
+			t.Errorf("%d are queued, with %d notices", queued, b.notices())
 		}
 		b.accept(message("ada", "a", "hello"), message("bob", "a", "/stop"), message("bob", "a", "too soon"))
 		if bob, ada := b.load("bob"), b.load("ada"); bob.Busy != 0 || ada.Busy != 1 {
 			t.Errorf("after /stop, Bob has %+v and Ada %+v", bob, ada)
 		}
 		time.Sleep(refusedFor)
-		if b.accept(message("bob", "a", "again")); b.load("bob").Queued != 1 || b.notices("a") != 1 {
+		if b.accept(message("bob", "a", "again")); b.load("bob").Queued != 1 || b.notices() != 1 {
 			t.Errorf("a minute later, Bob has %+v", b.load("bob"))
 		}
 	})
@@ -61,13 +61,13 @@ func TestUnsentRepliesCountAgainstWhoeverCausedThem(t *testing.T) {
 		for range 100 {
 			b.accept(message("eve", "a", "/help"), message("eve", "a", "/nonsense"), Inbound{Place: Place{Channel: "test", Chat: "a"}, Sender: Sender{ID: "eve"}, Press: "none:y"})
 		}
-		if shown := len(b.shown("a")); shown != maxOwed+maxReplies+2 || b.notices("a") != 2 {
-			t.Errorf("the chat is owed %d messages, with %d notices", shown, b.notices("a"))
+		if shown := len(b.shown("a")); shown != maxOwed+maxReplies+2 || b.notices() != 2 {
+			t.Errorf("the chat is owed %d messages, with %d notices", shown, b.notices())
 		}
 		for range 2 * lookEvery {
 			b.accept(message("ada", "a", "/whoami"), message("ada", "a", "hello"))
 		}
-		if b.notices("a") != 2 {
+		if b.notices() != 2 {
 			t.Error("Ada is refused for what others have done")
 		}
 	})
@@ -77,7 +77,7 @@ func TestWhatIsNotStoredCountsForNothing(t *testing.T) {
 	onBench(t, 1, stuck, func(b bench) {
 		large := message("bob", "a", strings.Repeat("x", maxDailyText+1))
 		_ = b.transact(func(d *desk) error { return errors.Join(d.accept(large), io.ErrShortWrite) }) // as on a full disk
-		if b.accept(message("bob", "a", "hello"), large); b.load("bob") != (store.Load{Busy: 1}) || b.notices("a") != 1 {
+		if b.accept(message("bob", "a", "hello"), large); b.load("bob") != (store.Load{Busy: 1}) || b.notices() != 1 {
 			t.Errorf("Bob has %+v, and the chat %.200q", b.load("bob"), b.shown("a"))
 		}
 	})
