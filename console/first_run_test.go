@@ -53,7 +53,7 @@ func TestFromAModelToAMembersFirstReplyInChromium(t *testing.T) {
 	tab.Shot("people-news")
 	tab.Click("a >> Show changes")
 	tab.Click("#persons [value=admit]")
-	awaitInChat(t, g, bob, "let in")
+	awaitInChat(t, g, bob, "You have been let in")
 	bob.Say("Hi again")
 	awaitInChat(t, g, bob, "Hello.")
 }

@@ -194,6 +194,8 @@ func (p *patron) check() (repeats, unknown int) {
 			answered, reports[j], outcomes[j] = append(answered, j), found[0], found[2]
 		case reports[j] == found[0] && !p.Traits().Idempotent: // the one known limit: a kill between a send and its record
 			repeats++
+		case reports[j] == found[0] && p.scene.database != "": // the same, for a preview: a node that waits to write shows one
+			repeats++
 		default:
 			p.t.Errorf("%s: %s was answered again, with %s", p.Name(), reports[j], found[0])
 		}

@@ -200,8 +200,8 @@ func TestNodesLoseNothingThroughEveryFault(t *testing.T) {
 		ticks = len(holding(clock, "tick")) - 1 // the first says that it is scheduled
 		return err == nil && ticks > 0 && ticks == len(times)
 	})
-	if totals := s.totals(); totals.Questions+totals.Approvals+totals.Failed > 0 {
-		t.Errorf("there is left: %+v", totals)
+	if totals := s.totals(); totals.Questions+totals.Approvals+totals.Failed > 0 || repeats > messages/10 {
+		t.Errorf("%d answers were repeated, and there is left: %+v", repeats, totals)
 	}
 	t.Logf("seed %d: %d messages, %d outcomes reported as unknown, %d answers repeated, %d firings", *crashSeed, messages, unknown, repeats, ticks)
 }
@@ -364,7 +364,8 @@ func TestToolThatCannotReadTheStoreIsRunAgain(t *testing.T) {
 
 func TestPreviewThatCannotBeRecordedIsTakenBack(t *testing.T) {
 	t.Parallel()
-	s, venues := across(t, model.Replies(model.Reply{Text: "so far so good, and more", Fault: model.Stall}), "discord")
+	flowing := model.Reply{Text: strings.Repeat("so far so good, ", 300), Pace: 300 * time.Millisecond} // a preview that is dropped gets another chance
+	s, venues := across(t, model.Replies(flowing), "discord")
 	c, chat := s.cluster(postgres.Database(t), 1), venues[0].Direct(1)
 	var away atomic.Bool
 	c.nodes[0].link.Filter(func(data []byte, _ bool) bool {
