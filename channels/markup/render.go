@@ -9,7 +9,6 @@ import (
 
 	"github.com/clawgate/clawgate/internal/markdown"
 
-	syntax "github.com/clawgate/clawgate/internal/markdown"
 )
 
 // Markdown past these limits is shown as it was written.
@@ -22,21 +21,21 @@ const (
 	repeatAllowance = 64 << 10
 )
 
-// Render returns markdown, which may be the unfinished start of a reply, as it
+// Render returns Markdown, which may be the unfinished start of a reply, as it
 // should read in a chat. HTML stays as text, line breaks are kept, and only
 // http, https and mailto targets become links. Invalid UTF-8 and NUL become U+FFFD.
 //
 // The source itself is the result if it has only markup and nothing to show,
 // is over 4 MiB or 100,000 lines, or would grow many times over.
-func Render(markdown string) Text {
-	markdown = normalize(markdown)
-	asWritten := Text{Plain: strings.TrimSpace(markdown)}
-	if isProse(markdown) || len(markdown) > maxSourceBytes || strings.Count(markdown, "\n") > maxSourceLines {
+func Render(source string) Text {
+	source = normalize(source)
+	asWritten := Text{Plain: strings.TrimSpace(source)}
+	if isProse(source) || len(source) > maxSourceBytes || strings.Count(source, "\n") > maxSourceLines {
 		return asWritten
 	}
-	spare := repeatAllowance + repeatFactor*len(markdown)
-	r := renderer{Document: syntax.Parse([]byte(markdown)), spare: &spare}
-	r.plain.Grow(len(markdown))
+	spare := repeatAllowance + repeatFactor*len(source)
+	r := renderer{Document: markdown.Parse([]byte(source)), spare: &spare}
+	r.plain.Grow(len(source))
 	r.blocks(r.Root, paragraphGap)
 	if spare < 0 || !r.hasText {
 		return asWritten
@@ -80,7 +79,7 @@ const (
 // A renderer writes the nodes of a document.
 type renderer struct {
 	builder
-	*syntax.Document
+	*markdown.Document
 	spare  *int // bytes left for repeats; below zero the result is discarded
 	nested bool // inside a list item
 	inCell bool
