@@ -100,7 +100,8 @@ func TestDroppingRequireMentionDoesNotReviveOldTalk(t *testing.T) {
 	r.inGroup.Send(unheard("old talk", 0)) // the real sink keeps nothing that is overheard
 	r.halt()
 	r.cfg.RequireMention = new(false)
-	r.start().hear(r.inGroup, emulator.Text("new talk"))
+	r.start().texts(2) // or catching up could read the next message too
+	r.hear(r.inGroup, emulator.Text("new talk"))
 	for _, e := range r.host.Events() {
 		equal(t, e.Message.Overheard, e.Message.Text == "old talk")
 	}
