@@ -8,7 +8,6 @@ import (
 	extast "github.com/yuin/goldmark/extension/ast"
 
 	"github.com/clawgate/clawgate/internal/markdown"
-
 )
 
 // Markdown past these limits is shown as it was written.
