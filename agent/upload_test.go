@@ -50,6 +50,7 @@ func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 
 func TestDevicesUploadsAreKeptForAWeek(t *testing.T) {
 	turn := &turn{Agent: &Agent{Config: Config{Roots: t.TempDir()}}, Run: &bus.Run{}}
+	turn.Task.Requester = "maixcam:door"
 	var want []string
 	for days := 9; days >= 0; days -= 3 {
 		name := time.Now().AddDate(0, 0, -days).Format(folderFormat) + "-1"

@@ -141,17 +141,33 @@ func (tab *Tab) Text(selector string) string {
 }
 
 // Click clicks an element with the mouse, once it is enabled and nothing covers it.
+// If the page changes under the mouse, that click does nothing and another is made.
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
-	var x, y float64
-	_, err := fmt.Sscan(tab.until(selector+" to take a click", `(e => {
-		if (!e || e.disabled) return;
-		e.scrollIntoView({block: "nearest"});
-		const box = e.getClientRects()[0], x = box.x + box.width/2, y = box.y + box.height/2;
-		return e.contains(document.elementFromPoint(x, y)) && x + " " + y;
-	})(`+element(selector)+`)`), &x, &y)
-	tab.check(err)
-	tab.Do(chromedp.MouseClickXY(x, y))
+	for range 5 {
+		var x, y float64
+		_, err := fmt.Sscan(tab.until(selector+" to take a click", `(find => {
+			const e = find();
+			if (!e || e.disabled) return;
+			e.scrollIntoView({block: "nearest"});
+			const box = e.getClientRects()[0], x = box.x + box.width/2, y = box.y + box.height/2;
+			if (!e.contains(document.elementFromPoint(x, y))) return;
+			window.aim?.abort();
+			const aim = window.aim = new AbortController();
+			addEventListener("click", event => {
+				if (e.contains(event.target) || find()?.contains(event.target)) return aim.abort();
+				event.preventDefault();
+				event.stopImmediatePropagation();
+			}, {capture: true, signal: aim.signal});
+			return x + " " + y;
+		})(() => `+element(selector)+`)`), &x, &y)
+		tab.check(err)
+		tab.Do(chromedp.MouseClickXY(x, y))
+		if missed, _ := tab.eval(`window.aim?.signal.aborted === false ? "yes" : ""`); missed == "" { // it fails while the click leads to another page
+			return
+		}
+	}
+	tab.t.Fatalf("%s does not keep still for a click", selector)
 }
 
 // Type replaces the text of a field.
