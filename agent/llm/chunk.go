@@ -50,13 +50,15 @@ func (a *arguments) UnmarshalJSON(data []byte) error {
 }
 
 type usage struct {
-	Input   float64 `json:"prompt_tokens"`
-	Output  float64 `json:"completion_tokens"`
-	Details struct {
-		Cached float64 `json:"cached_tokens"`
-	} `json:"prompt_tokens_details"`
-	CacheHits float64 `json:"prompt_cache_hit_tokens"` // DeepSeek
-	Cached    float64 `json:"cached_tokens"`           // Moonshot
+	Input     float64      `json:"prompt_tokens"`
+	Output    float64      `json:"completion_tokens"`
+	Details   inputDetails `json:"prompt_tokens_details"`
+	CacheHits float64      `json:"prompt_cache_hit_tokens"` // DeepSeek
+	Cached    float64      `json:"cached_tokens"`           // Moonshot
+}
+
+type inputDetails struct {
+	Cached float64 `json:"cached_tokens"`
 }
 
 // textOf returns the text in a string, or in an array of parts.

@@ -125,11 +125,13 @@ func (e *endpoint) persist(ctx context.Context, failureLimit int, onRetry func(e
 	for failures := 0; ctx.Err() == nil; {
 		f := attempt(quirks)
 		if f == nil {
-			e.quirks.Or(uint32(quirks)) // a guess is kept only once it has worked
+			e.quirks.Or(uint32(quirks &^ fleeting)) // a guess is kept only once it has worked
 			return nil
 		}
 		if ctx.Err() != nil || e.canAdopt(f.demand, quirks) {
-			quirks |= f.demand
+			if quirks |= f.demand; ctx.Err() == nil && f.verdict == passing && onRetry != nil {
+				onRetry(e.explain(f), 0)
+			}
 			continue
 		}
 		if failures++; failures == 1 {

@@ -78,7 +78,7 @@ func (c Config) Validate() error {
 }
 
 func validateExtra(extra map[string]any) error {
-	for _, key := range []string{"model", "messages", "tools", "stream"} {
+	for _, key := range []string{"model", "messages", "input", "tools", "stream"} {
 		if _, found := extra[key]; found {
 			return fmt.Errorf("extra.%s is filled in by the gateway: remove it from extra", key)
 		}
@@ -103,7 +103,8 @@ func validateHeaders(headers map[string]string) error {
 
 // baseURL forgives pasting the endpoint's whole address.
 func (c Config) baseURL() string {
-	return strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(c.BaseURL), "/"), "/chat/completions")
+	address := strings.TrimRight(strings.TrimSpace(c.BaseURL), "/")
+	return strings.TrimSuffix(strings.TrimSuffix(address, "/chat/completions"), "/responses")
 }
 
 func (c Config) apiKey() string { return strings.TrimSpace(c.APIKey) }

@@ -21,6 +21,12 @@ const (
 	plainSchemas                      // schemas may not use $ref or additionalProperties
 	noGIF
 	noWebP
+	responsesAPI   // the model is called through /responses
+	longPauses     // a stream falls silent while the model works on
+	staleReasoning // sealed reasoning is refused, as after a change of account
+
+	// fleeting are the demands that say nothing about the next call.
+	fleeting = longPauses | staleReasoning
 )
 
 func (q quirk) has(other quirk) bool { return q&other != 0 }
@@ -43,8 +49,8 @@ var dialects = []dialect{
 	{name: "openrouter", domain: "openrouter.ai"},
 	{name: "gemini", domain: "generativelanguage.googleapis.com", quirks: signedCalls | plainSchemas},
 	{name: "anthropic", domain: "api.anthropic.com"},
-	{name: "ollama", port: "11434", quirks: noGIF},
-	{name: "lmstudio", port: "1234"},
+	{name: "ollama", port: "11434", quirks: noGIF | longPauses}, // it holds a call back until it is whole,
+	{name: "lmstudio", port: "1234", quirks: longPauses},
 	{name: "llamacpp", port: "9931", quirks: noWebP},
 	{name: "vllm"},
 	{name: generic},
@@ -83,6 +89,9 @@ func (d dialect) quirksFor(model string) quirk {
 			quirks |= noEffort
 		}
 	}
+	if d.name == "openai" && is("gpt-6-astra", "gpt-6.1-sol") { // a relay may translate, and says so if it does not
+		quirks |= responsesAPI
+	}
 	return quirks
 }
 
@@ -90,6 +99,10 @@ func (d dialect) quirksFor(model string) quirk {
 // lets a known model work behind an unknown address without any setting.
 func quirkNamedIn(refusal string) quirk {
 	switch {
+	case strings.Contains(refusal, "v1/responses") && strings.Contains(refusal, "v1/chat/completions"):
+		return responsesAPI
+	case strings.Contains(refusal, "encrypted content"):
+		return staleReasoning
 	case strings.Contains(refusal, "reasoning_content") && strings.Contains(refusal, "thinking"):
 		return alwaysReasoning
 	case strings.Contains(refusal, "thought_signature"):

@@ -18,12 +18,18 @@ type draft struct {
 	started bool   // a choice has arrived
 	stray   []byte // a payload that was neither a choice nor an error
 	size    int
+	// These three are of /responses.
+	sealed  []sealedReasoning
+	phase   string
+	pending int // bytes of arguments in deltas, which come again with their call
 }
 
 // messageOpaque is the content of [Message.Opaque].
 type messageOpaque struct {
 	Echo    bool              `json:"echo,omitempty"` // send Reasoning back as reasoning_content
 	Details []json.RawMessage `json:"reasoning_details,omitempty"`
+	Sealed  []sealedReasoning `json:"sealed,omitempty"`
+	Phase   string            `json:"phase,omitempty"`
 }
 
 func newDraft(show func(Delta)) *draft { return &draft{words: thinkFilter{show: show}} }
@@ -56,8 +62,15 @@ func (d *draft) add(payload []byte) *failure {
 	} else {
 		d.addPiece(&choice.Delta)
 	}
+	return d.excess()
+}
+
+// progress grows with every piece of output.
+func (d *draft) progress() int { return d.size + d.pending }
+
+func (d *draft) excess() *failure {
 	switch {
-	case d.size > maxReplyBytes:
+	case max(d.size, d.pending) > maxReplyBytes:
 		return replyTooLarge()
 	case len(d.calls) > maxCalls:
 		return tooLarge(fmt.Sprintf("%d tool calls in a reply", maxCalls))
@@ -101,8 +114,11 @@ func (d *draft) outcome() *failure {
 func (d *draft) message(origin string, history []Message) Message {
 	m := Message{Role: Assistant, Origin: origin, Calls: d.calls.finish(history, d.truncated())}
 	m.Text, m.Reasoning = d.words.finish()
-	if d.echo || len(d.details) > 0 {
-		m.Opaque, _ = json.Marshal(messageOpaque{Echo: d.echo, Details: d.details.finish()}) // all of it was parsed
+	if len(m.Calls) == 0 { // an answer's reasoning is not sent again
+		d.sealed = nil
+	}
+	if d.echo || len(d.details) > 0 || d.sealed != nil || d.phase != "" {
+		m.Opaque, _ = json.Marshal(messageOpaque{Echo: d.echo, Details: d.details.finish(), Sealed: d.sealed, Phase: d.phase}) // all of it was parsed
 	}
 	return m
 }

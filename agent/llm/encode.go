@@ -63,7 +63,11 @@ func newEncoder(w io.Writer) *json.Encoder {
 // tools and messages put in the place of its empty message list.
 func (x *exchange) encode(fromSDK io.Reader) ([]byte, error) {
 	frame, err := io.ReadAll(fromSDK)
-	head, tail, found := bytes.Cut(frame, []byte(`"messages":null`))
+	list := `"messages":`
+	if x.quirks.has(responsesAPI) {
+		list = `"input":`
+	}
+	head, tail, found := bytes.Cut(frame, []byte(list+"null"))
 	if err != nil || !found {
 		return nil, cmp.Or(err, errors.New("the SDK's request has no place for messages"))
 	}
@@ -71,12 +75,7 @@ func (x *exchange) encode(fromSDK io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var tools []byte
-	if set := x.req.Tools; set != nil && x.quirks.has(plainSchemas) {
-		tools = set.plain()
-	} else if set != nil {
-		tools = set.encoded
-	}
+	tools := x.req.Tools.encodedFor(x.quirks)
 
 	body := bytes.NewBuffer(make([]byte, 0, len(frame)+len(settings)+len(tools)+encodedSize(x.req.Messages)))
 	body.Write(head)
@@ -89,20 +88,29 @@ func (x *exchange) encode(fromSDK io.Reader) ([]byte, error) {
 		body.Write(tools)
 		body.WriteByte(',')
 	}
-	body.WriteString(`"messages":[`)
+	body.WriteString(list)
+	if messages := arrange(x.req.Messages); x.quirks.has(responsesAPI) {
+		err = newEncoder(body).Encode(x.input(messages))
+	} else {
+		err = x.writeMessages(body, messages)
+	}
+	body.Write(tail)
+	return body.Bytes(), err
+}
+
+func (x *exchange) writeMessages(body *bytes.Buffer, messages []Message) error {
+	body.WriteByte('[')
 	encoder := newEncoder(body)
-	for i, m := range arrange(x.req.Messages) {
+	for i, m := range messages {
 		if i > 0 {
 			body.WriteByte(',')
 		}
 		if err := encoder.Encode(x.wire(m)); err != nil {
-			return nil, err
+			return err
 		}
 		body.Truncate(body.Len() - 1) // the encoder's newline
 	}
-	body.WriteByte(']')
-	body.Write(tail)
-	return body.Bytes(), nil
+	return body.WriteByte(']')
 }
 
 // encodedSize guesses high enough that the body is seldom copied to grow.
@@ -160,27 +168,41 @@ func paragraphs(a, b string) string {
 }
 
 func (x *exchange) wire(m Message) *wireMessage {
-	w := &wireMessage{Role: m.Role, Content: m.Text, ToolCallID: m.CallID}
-	switch {
-	case m.Role == Assistant:
+	w := &wireMessage{Role: m.Role, ToolCallID: m.CallID}
+	switch m.Role {
+	case Assistant:
+		w.Content = m.Text
 		x.addReasoning(w, m)
 		x.addCalls(w, m)
-	case m.Role == User:
+	case User:
 		w.Content = x.userContent(m)
-	case strings.TrimSpace(m.Text) == "":
-		w.Content = emptyResult
+	default:
+		w.Content = resultText(m)
 	}
 	return w
 }
 
-func (x *exchange) addReasoning(w *wireMessage, m Message) {
+func resultText(m Message) string {
+	if strings.TrimSpace(m.Text) == "" {
+		return emptyResult
+	}
+	return m.Text
+}
+
+// opaqueOf returns what this endpoint, and no other, has stored with m.
+func (x *exchange) opaqueOf(m Message) messageOpaque {
+	if m.Origin != x.origin || len(m.Opaque) == 0 {
+		return messageOpaque{}
+	}
 	var opaque messageOpaque
-	reasoning := ""
+	_ = json.Unmarshal(m.Opaque, &opaque) // what cannot be read cannot be sent back
+	return opaque
+}
+
+func (x *exchange) addReasoning(w *wireMessage, m Message) {
+	opaque, reasoning := x.opaqueOf(m), ""
 	if m.Origin == x.origin {
 		reasoning = m.Reasoning
-		if len(m.Opaque) > 0 {
-			_ = json.Unmarshal(m.Opaque, &opaque) // what cannot be read cannot be sent back
-		}
 	}
 	w.ReasoningDetails = opaque.Details
 	if opaque.Echo || x.quirks.has(alwaysReasoning) {

@@ -70,13 +70,17 @@ func (e *endpoint) settings(req Request, quirks quirk) map[string]any {
 	} else if !quirks.has(noTemperature) {
 		fields["temperature"] = defaultTemperature
 	}
-	if e.config.streams() {
+	chat := !quirks.has(responsesAPI)
+	if !chat { // the provider keeps nothing, so reasoning comes sealed, for us to keep
+		fields["store"], fields["include"] = false, []string{"reasoning.encrypted_content"}
+	}
+	if chat && e.config.streams() {
 		fields["stream_options"] = map[string]bool{"include_usage": true}
 	}
 	if quirks.has(cacheKey) && req.CacheKey != "" {
 		fields["prompt_cache_key"] = text.Tail(req.CacheKey, 64)
 	}
-	if quirks.has(noEffort) && req.Tools != nil {
+	if chat && quirks.has(noEffort) && req.Tools != nil {
 		fields["reasoning_effort"] = "none"
 	}
 	if e.config.Extra["max_tokens"] != nil || e.config.Extra["max_completion_tokens"] != nil {
@@ -85,6 +89,9 @@ func (e *endpoint) settings(req Request, quirks quirk) map[string]any {
 	}
 	maps.Copy(fields, e.config.Extra)
 	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
+	if !chat {
+		responsesSettings(fields)
+	}
 	return fields
 }
 

@@ -23,13 +23,14 @@ func replyTooLarge() *failure { return tooLarge(fmt.Sprintf("%d MiB for a reply"
 type events struct {
 	body    *meteredBody
 	lines   *bufio.Scanner
+	watch   *watchdog
 	started bool // a line has been seen
 	done    bool // the end was marked, by [DONE] or by a whole document
 	line    bytes.Buffer
 }
 
-func newEvents(body io.ReadCloser) *events {
-	e := &events{body: &meteredBody{ReadCloser: body}}
+func newEvents(body io.ReadCloser, watch *watchdog) *events {
+	e := &events{body: &meteredBody{ReadCloser: body}, watch: watch}
 	e.lines = bufio.NewScanner(e.body)
 	e.lines.Buffer(nil, maxReplyBytes)
 	e.lines.Split(e.split)
@@ -51,7 +52,9 @@ func (e *events) next() ([]byte, error) {
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimSpace(value)
 		switch string(field) {
-		case "", "id", "retry":
+		case "":
+			e.watch.keptAlive()
+		case "id", "retry":
 		case "event":
 			failing = string(value) == "error"
 		case "error": // older llama.cpp

@@ -12,12 +12,7 @@ import (
 	openai "github.com/sashabaranov/go-openai"
 )
 
-const (
-	maxErrorBytes = 64 << 10
-	// afterFinish is how long a server may stay silent once its reply is
-	// complete, before we stop waiting for token counts or the end of the body.
-	afterFinish = 2 * time.Second
-)
+const maxErrorBytes = 64 << 10
 
 // An exchange is one HTTP request and its response. It serves as the SDK's
 // HTTP client, where it adds what the SDK cannot send and keeps what the SDK
@@ -26,16 +21,19 @@ type exchange struct {
 	*endpoint
 	req    Request
 	quirks quirk
+	watch  watchdog
 	events *events // nil until a successful status has arrived
 }
 
 // run reads the reply into d.
 func (x *exchange) run(parent context.Context, d *draft) *failure {
 	// The request outlives parent only while release drains a finished response.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(parent), x.config.timeout())
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	defer context.AfterFunc(parent, cancel)()
 
-	err := x.receive(ctx, cancel, d)
+	x.watch = newWatchdog(x.config.timeout(), x.quirks, cancel)
+	err := x.receive(ctx, d)
+	x.watch.timer.Stop()
 	expired := ctx.Err() != nil
 	x.release(cancel, err == nil)
 
@@ -46,7 +44,7 @@ func (x *exchange) run(parent context.Context, d *draft) *failure {
 	case d.finish != "", err == nil && x.events.done && d.started:
 		return d.outcome()
 	case expired:
-		return timedOut(x.config.timeout())
+		return x.watch.failure()
 	case x.events == nil: // the SDK refused to send it
 		return &failure{what: "cannot be used for chat", advice: "check model", detail: err.Error()}
 	case err != nil:
@@ -57,48 +55,57 @@ func (x *exchange) run(parent context.Context, d *draft) *failure {
 	return brokeOff("")
 }
 
-func (x *exchange) receive(ctx context.Context, cancel func(), d *draft) error {
+func (x *exchange) receive(ctx context.Context, d *draft) error {
 	next, err := x.open(ctx)
 	if err != nil {
 		return err
 	}
-	var patience *time.Timer
+	add := d.add
+	if x.quirks.has(responsesAPI) {
+		add = (&responseReader{draft: d}).add
+	}
 	for {
 		payload, err := next()
-		if patience != nil {
-			patience.Stop()
-		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		if f := d.add(payload); f != nil {
+		before := d.progress()
+		switch f := add(payload); {
+		case f != nil:
 			return f
-		}
-		if d.finish != "" {
-			patience = time.AfterFunc(afterFinish, cancel)
+		case d.finish != "":
+			x.watch.finished()
+		case d.progress() > before:
+			x.watch.progressed()
 		}
 	}
 }
 
-// open sends the request and returns the source of the response's JSON payloads.
+// open sends the request and returns the source of the response's JSON payloads. Its body is closed by release.
 func (x *exchange) open(ctx context.Context) (next func() ([]byte, error), err error) {
 	config := openai.DefaultConfig(x.config.apiKey())
 	config.BaseURL, config.HTTPClient = x.config.baseURL(), x
-	sdk, request := openai.NewClientWithConfig(config), openai.ChatCompletionRequest{Model: x.config.Model}
-	if !x.config.streams() {
-		if _, err := sdk.CreateChatCompletion(ctx, request); err != nil {
-			return nil, err
-		}
+	var stream interface{ RecvRaw() ([]byte, error) }
+	switch sdk, model, chat := openai.NewClientWithConfig(config), x.config.Model, !x.quirks.has(responsesAPI); {
+	case chat && x.config.streams():
+		stream, err = sdk.CreateChatCompletionStream(ctx, openai.ChatCompletionRequest{Model: model})
+	case chat:
+		_, err = sdk.CreateChatCompletion(ctx, openai.ChatCompletionRequest{Model: model})
+	case x.config.streams():
+		stream, err = sdk.CreateResponseStream(ctx, openai.CreateResponseRequest{Model: model})
+	default:
+		_, err = sdk.CreateResponse(ctx, openai.CreateResponseRequest{Model: model})
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case stream == nil:
 		return x.events.next, nil
 	}
-	stream, err := sdk.CreateChatCompletionStream(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	return stream.RecvRaw, nil // release closes the body
+	return stream.RecvRaw, nil
 }
 
 // Do implements [openai.HTTPDoer]. Its errors are failures, which the SDK passes on unchanged.
@@ -114,7 +121,7 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.events = newEvents(resp.Body)
+	x.events = newEvents(resp.Body, &x.watch)
 	var forSDK io.Reader = x.events
 	if !x.config.streams() {
 		forSDK = strings.NewReader("{}") // its reply type lacks fields that must be kept

@@ -112,6 +112,10 @@ func rejection(status int, header http.Header, body []byte) *failure {
 	if code, ok := report.Code.(float64); ok && status == http.StatusOK && code >= 400 && code < 600 {
 		status = int(code)
 	}
+	// /responses has no status for what it finds wrong with a prompt or a picture once it has begun.
+	if code, _ := report.Code.(string); status == http.StatusOK && (code == "invalid_prompt" || strings.Contains(code, "image") || strings.HasSuffix(code, "_policy")) {
+		status = http.StatusBadRequest
+	}
 	words := strings.ToLower(string(body))
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
@@ -134,6 +138,7 @@ func rejection(status int, header http.Header, body []byte) *failure {
 		f.what, f.advice = "denied access", "check api_key and what it may use"
 	case status == http.StatusNotFound || says("model_not_found", "model not exist", "not a valid model"):
 		f.what, f.advice = "was not found", "check model, and base_url, which often ends in /v1"
+		f.demand = quirkNamedIn(words) & responsesAPI // for a model that has no other endpoint
 	// llama.cpp gives these the status 500, though no retry will help.
 	case says("image input is not supported"):
 		f.what, f.advice = "cannot view images", "turn its vision setting off"

@@ -76,7 +76,7 @@ type endless string
 func (e endless) Read(p []byte) (int, error) { return copy(p, e), nil }
 
 func TestEndlessCommentsHitTheStreamLimit(t *testing.T) {
-	_, err := newEvents(io.NopCloser(endless(":" + strings.Repeat("x", 1000) + "\n"))).next()
+	_, err := newEvents(io.NopCloser(endless(":"+strings.Repeat("x", 1000)+"\n")), &watchdog{stall: 1}).next()
 	wantError(t, err, "128 MiB")
 }
 

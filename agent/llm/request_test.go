@@ -70,7 +70,7 @@ func TestRequestFields(t *testing.T) {
 		`max_tokens=1024 temperature=0`:                                      {ContextWindow: 4096, Temperature: new(0.0)},
 		`max_completion_tokens=8192 prompt_cache_key="chat" temperature=0.7`: {Provider: "openai", Model: "gpt-4o"},
 		`max_completion_tokens=8192 reasoning_effort="none"`:                 {Model: "gpt-6-sol"},
-		`max_completion_tokens=5 reasoning_effort="low"`:                     {Model: "gpt-5.6", MaxOutputTokens: 5, Extra: map[string]any{"reasoning_effort": "low"}},
+		`max_completion_tokens=5 reasoning_effort="low"`:                     {Model: "gpt-5.1", MaxOutputTokens: 5, Extra: map[string]any{"reasoning_effort": "low"}},
 		`max_tokens=8192`: {Provider: "OpenRouter", Model: "openai/gpt-5"},
 		`max_tokens=7`:    {Provider: "ollama", Model: "o1-like", MaxOutputTokens: 7},
 		`max_completion_tokens=3 temperature=0.7 thinking={"type":"disabled"}`: {Extra: map[string]any{"max_completion_tokens": 3, "thinking": map[string]any{"type": "disabled"}}},

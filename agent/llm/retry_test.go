@@ -1,10 +1,13 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -29,7 +32,7 @@ type timeline struct {
 func inBubble(t *testing.T, name string, config Config, replies []model.Reply, test func(*testing.T, *timeline)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			config.BaseURL, config.Model = "http://127.0.0.1/v1", "first"
+			config.BaseURL, config.Model = "http://127.0.0.1/v1", cmp.Or(config.Model, "first")
 			all := map[string]Config{"main": config, "spare": {BaseURL: config.BaseURL, Model: "second"}}
 			client, err := New("main", all, secret.Masker{})
 			if err != nil {
@@ -83,20 +86,63 @@ func TestC29SlowFirstByteIsAwaited(t *testing.T) {
 }
 
 func TestTimeoutIsNotRetried(t *testing.T) {
-	for name, reply := range map[string]model.Reply{
-		"silent":  {After: time.Hour},
-		"stalled": {Text: "Well", Fault: model.Stall},
-		"trickle": {Text: "one letter at a time, for ever and ever and ever", ChunkSize: 1, Pace: 9 * time.Second},
+	for name, c := range map[string]struct {
+		reply model.Reply
+		after float64
+	}{
+		"silent":                       {model.Reply{After: time.Hour}, 300},
+		"only keep-alives":             {model.Reply{Pause: time.Hour, Ping: 7 * time.Second}, 300},
+		"words, then only keep-alives": {model.Reply{Text: "Well", Pause: time.Hour, Ping: 7 * time.Second}, 300},
+		"trickle":                      {model.Reply{Text: strings.Repeat("and on ", 99), ChunkSize: 1, Pace: 7 * time.Second}, 3600},
 	} {
-		inBubble(t, name, Config{}, []model.Reply{reply}, func(t *testing.T, l *timeline) {
+		inBubble(t, name, Config{}, []model.Reply{c.reply}, func(t *testing.T, l *timeline) {
 			_, err := l.Complete(t.Context(), hello)
-			wantError(t, err, "timed out after 300 s", "timeout_seconds")
+			wantError(t, err, fmt.Sprintf("timed out after %v s", c.after), "timeout_seconds")
 			synctest.Wait() // a silent server never orders its writes before our reads
-			if len(l.times) != 1 || l.now() != 300 {
+			if len(l.times) != 1 || l.now() != c.after {
 				t.Errorf("%d requests in %v s", len(l.times), l.now())
 			}
 		})
 	}
+}
+
+func TestSlowReplyIsAwaitedWhileItGrows(t *testing.T) {
+	call := []model.Call{model.Tool("weather", nil)}
+	for name, c := range map[string]struct {
+		provider string
+		reply    model.Reply
+	}{
+		"20 minutes of words":      {"", model.Reply{Text: strings.Repeat("and on ", 20), After: 280 * time.Second, ChunkSize: 1, Pace: 8 * time.Second}},
+		"a call held back":         {"ollama", model.Reply{Text: "Well", Pause: 280 * time.Second, Calls: call}},
+		"a pause with keep-alives": {"", model.Reply{Text: "Well", Pause: 280 * time.Second, Ping: 15 * time.Second, Calls: call}},
+	} {
+		inBubble(t, name, Config{Provider: c.provider}, []model.Reply{c.reply}, func(t *testing.T, l *timeline) {
+			if got := complete(t, l.Client, hello).Message; got.Text != c.reply.Text || len(got.Calls) != len(c.reply.Calls) || len(l.times) != 1 {
+				t.Errorf("got %+v after %d requests", got, len(l.times))
+			}
+		})
+	}
+}
+
+func TestStalledStreamIsTriedOnceMoreWithPatience(t *testing.T) {
+	stalled, pausing := model.Reply{Text: "Well", Fault: model.Stall}, model.Reply{Text: "Fine.", Pause: 200 * time.Second}
+	inBubble(t, "recovers", Config{}, []model.Reply{stalled, pausing, stalled, fine}, func(t *testing.T, l *timeline) {
+		for range 2 { // the patience is not kept for the next call
+			var shown preview
+			var heard error
+			reply := complete(t, l.Client, Request{Messages: hello.Messages, OnDelta: shown.add, OnRetry: func(err error, _ time.Duration) { heard = err }})
+			if wantError(t, heard, "silent for 60 s"); reply.Message.Text != "Fine." || shown.text != "Fine." {
+				t.Errorf("got %q, and showed %q", reply.Message.Text, shown.text)
+			}
+		}
+		l.wantWaits(t, 60, 200, 60)
+	})
+	inBubble(t, "falls back", Config{Fallback: "spare"}, []model.Reply{stalled, stalled, fine}, func(t *testing.T, l *timeline) {
+		if reply := complete(t, l.Client, hello); reply.FellBackTo != "spare" {
+			t.Errorf("answered by %v", l.asked)
+		}
+		l.wantWaits(t, 60, 300)
+	})
 }
 
 func TestWaitsDoubleForTwoMinutes(t *testing.T) {

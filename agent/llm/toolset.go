@@ -22,6 +22,7 @@ type ToolSpec struct {
 type Toolset struct {
 	encoded []byte
 	plain   func() []byte // for servers that take only part of JSON Schema
+	flat    func() []byte // for /responses
 	tokens  int
 }
 
@@ -47,6 +48,7 @@ func NewToolset(specs []ToolSpec) *Toolset {
 	return &Toolset{
 		encoded: encoded,
 		tokens:  textTokens(string(encoded)),
+		flat:    sync.OnceValue(func() []byte { return flatTools(encoded) }),
 		plain: sync.OnceValue(func() []byte {
 			var tools []map[string]any
 			_ = json.Unmarshal(encoded, &tools) // our own encoding
@@ -58,6 +60,19 @@ func NewToolset(specs []ToolSpec) *Toolset {
 			return encodeParsed(tools)
 		}),
 	}
+}
+
+// encodedFor returns the tools in the form that a server demands, or nil for a nil Toolset.
+func (t *Toolset) encodedFor(quirks quirk) []byte {
+	switch {
+	case t == nil:
+		return nil
+	case quirks.has(responsesAPI):
+		return t.flat()
+	case quirks.has(plainSchemas):
+		return t.plain()
+	}
+	return t.encoded
 }
 
 // Tokens estimates what the tools add to each prompt. A nil Toolset adds none.

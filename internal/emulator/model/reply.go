@@ -26,10 +26,14 @@ type Reply struct {
 	Style     Style
 	// KeepAlives is the number of comments, or of blank lines when not streaming, that come first.
 	KeepAlives int
+	// Pause is a wait between a stream's text and its calls, with a comment every Ping, if that is not 0.
+	Pause, Ping time.Duration
 
 	// Status, if 300 or more, makes the reply an error with the message Error.
 	Status int
 	Error  string
+	// Code is that of an error within a stream of /responses; by default "server_error".
+	Code string
 	// Body, if not empty, is sent as it is in place of any other body.
 	Body string
 	// RetryAfter, if not 0, is sent as the header retry-after-ms.
@@ -76,7 +80,7 @@ const (
 	Cut                         // a clean close
 	Drop                        // a broken connection
 	ErrorData                   // a comment, then data: {"error":…}
-	ErrorChunk                  // an ordinary chunk with an error beside its choices (OpenRouter)
+	ErrorChunk                  // an ordinary chunk with an error beside its choices (OpenRouter), or response.failed
 	ErrorEvent                  // "event: error", then the data (LM Studio)
 )
 

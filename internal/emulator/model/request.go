@@ -18,8 +18,11 @@ type Request struct {
 	Model    string
 	Tools    json.RawMessage // nil if none were offered
 	Messages []Message
+	// Responses says that it came to /responses. Its items are given as the messages that they amount to.
+	Responses bool
 
-	wantsUsage bool
+	wantsUsage     bool
+	sealsReasoning bool
 }
 
 // A Message is one entry of a request's history.
@@ -31,6 +34,8 @@ type Message struct {
 	Calls     []Call
 	CallID    string
 	Raw       json.RawMessage
+	Sealed    []string // the ids of the reasoning items that came with it
+	Phase     string
 
 	hasContent bool
 	imageBytes int

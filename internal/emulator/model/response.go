@@ -47,12 +47,16 @@ func (r *response) send() {
 	case r.reply.Fault == Garbage:
 		r.w.Header().Set("Content-Type", "text/event-stream")
 		r.write("\x00\xfe\xffnoise\n\ndata: {not json\n\n")
+	case r.req.Responses && streaming:
+		r.streamItems()
 	case streaming:
 		r.stream()
 	case r.reply.Fault >= ErrorData:
 		writeError(r.w, Reply{Status: http.StatusBadRequest, Error: r.reply.Error})
+	case r.req.Responses:
+		r.whole(r.responseObject(r.items()))
 	default:
-		r.whole()
+		r.whole(r.completion())
 	}
 }
 
@@ -63,7 +67,7 @@ func writeError(w http.ResponseWriter, reply Reply) {
 	_, _ = io.WriteString(w, cmp.Or(reply.Body, must.JSON(object{"error": object{"message": message, "type": "error", "param": nil, "code": nil}})))
 }
 
-func (r *response) whole() {
+func (r *response) completion() object {
 	message := r.thought(r.reply.Reasoning, true)
 	message["role"], message["content"] = "assistant", r.content(r.text())
 	var calls []object
@@ -77,7 +81,11 @@ func (r *response) whole() {
 	if !r.reply.Style.has(NoUsage) {
 		completion["usage"] = r.usage(r.outputTokens())
 	}
-	body := must.JSON(completion)
+	return completion
+}
+
+func (r *response) whole(document object) {
+	body := must.JSON(document)
 	r.w.Header().Set("Content-Type", "application/json")
 	_, _ = io.WriteString(r.w, strings.Repeat("\n", r.reply.KeepAlives))
 	if r.reply.Fault == 0 {

@@ -33,6 +33,8 @@ type Rules struct {
 	TextOnly bool
 	// Alternate refuses two user or assistant messages in a row, as some chat templates do.
 	Alternate bool
+	// OtherAccount cannot read the reasoning that /responses has sealed.
+	OtherAccount bool
 }
 
 const unsigned = "skip_thought_signature_validator"
@@ -47,7 +49,7 @@ func (r Rules) refusesKey(header http.Header) bool {
 }
 
 func (r Rules) check(req Request, issued map[string]issue) error {
-	if err := cmp.Or(r.checkFields(req), r.checkTools(req.Tools), checkPairs(req.Messages)); err != nil {
+	if err := cmp.Or(r.checkFields(req), r.checkTools(req.Tools, req.Responses), checkPairs(req.Messages)); err != nil {
 		return err
 	}
 	lastUser := -1
@@ -63,6 +65,9 @@ func (r Rules) check(req Request, issued map[string]issue) error {
 		}
 		if err == nil && len(m.Calls) > 0 && r.Signatures && i > lastUser {
 			err = checkSignature(m.Calls[0], issued)
+		}
+		if err == nil && len(m.Calls) > 0 && req.Responses && !r.OtherAccount && i > lastUser {
+			err = checkSealed(m, issued)
 		}
 		if err != nil {
 			return fmt.Errorf("messages[%d]: %w", i, err)
@@ -95,19 +100,22 @@ func (r Rules) checkFields(req Request) error {
 	return nil
 }
 
-func (r Rules) checkTools(raw json.RawMessage) error {
+func (r Rules) checkTools(raw json.RawMessage, flat bool) error {
 	if raw == nil {
 		return nil
 	}
+	type function struct {
+		Name       string
+		Parameters struct {
+			Type       string
+			Properties map[string]json.RawMessage
+		}
+	}
 	var tools []struct {
 		Type     string
-		Function struct {
-			Name       string
-			Parameters struct {
-				Type       string
-				Properties map[string]json.RawMessage
-			}
-		}
+		Function function
+		Strict   *bool
+		function
 	}
 	if err := json.Unmarshal(raw, &tools); err != nil {
 		return fmt.Errorf("tools: %w", err)
@@ -118,6 +126,12 @@ func (r Rules) checkTools(raw json.RawMessage) error {
 	seen := map[string]bool{}
 	for _, tool := range tools {
 		f := tool.Function
+		if flat {
+			f = tool.function
+		}
+		if flat && tool.Strict == nil {
+			return fmt.Errorf("tool %q must say whether it is strict", f.Name)
+		}
 		if tool.Type != "function" || !validName(f.Name) || seen[f.Name] {
 			return fmt.Errorf("tool %q must be a function with a valid name of its own", f.Name)
 		}

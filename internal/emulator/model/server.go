@@ -1,5 +1,5 @@
 // Package model is a strict, scriptable stand-in for an OpenAI-compatible chat
-// completions server. It refuses the requests that real providers refuse, and
+// completions server, and for OpenAI's /responses. It refuses the requests that real providers refuse, and
 // can answer in each of their styles and fail in each of their ways.
 package model
 
@@ -14,7 +14,7 @@ import (
 	"sync"
 )
 
-// A Server answers POST …/chat/completions from a script. It is safe for concurrent use.
+// A Server answers POST …/chat/completions and …/responses from a script. It is safe for concurrent use.
 type Server struct {
 	mu       sync.Mutex
 	script   func(Request) Reply
@@ -29,6 +29,7 @@ type Server struct {
 type issue struct {
 	reasoning string
 	first     bool // of its message, and so signed
+	sealed    bool // a reasoning item of /responses came before that message
 }
 
 // New returns a server that answers each well-formed request with what script
@@ -80,8 +81,8 @@ func (s *Server) Expect(text string) <-chan struct{} {
 	return e.met
 }
 
-// Refusals says why requests were refused as malformed. A wrong key and an
-// overflowing prompt are not malformed.
+// Refusals says why requests were refused as malformed. A wrong key, an
+// overflowing prompt and what only the server can know are not malformed.
 func (s *Server) Refusals() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -93,7 +94,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.list(w, r)
 		return
 	}
-	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
+	parse := parseRequest
+	if strings.HasSuffix(r.URL.Path, "/responses") {
+		parse = parseResponsesRequest
+	} else if !strings.HasSuffix(r.URL.Path, "/chat/completions") {
+		parse = nil
+	}
+	if r.Method != http.MethodPost || parse == nil {
 		writeError(w, Reply{Status: http.StatusNotFound, Error: "no such route: " + r.URL.Path})
 		return
 	}
@@ -101,10 +108,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // the client has gone
 	}
-	req, malformed := parseRequest(body, r.Header)
+	req, malformed := parse(body, r.Header)
 	script, rules := s.admit(req, malformed)
 	reply := script(req)
-	reply.Calls = s.issue(reply)
+	reply.Calls = s.issue(reply, req.sealsReasoning)
 	out := &response{w: w, ctx: r.Context(), req: req, reply: reply, signed: rules.Signatures}
 	out.send()
 }
@@ -152,6 +159,11 @@ func (s *Server) admit(req Request, malformed error) (func(Request) Reply, Rules
 		return Replies(keyRefusal(req.Header)), s.rules
 	case s.rules.Models != nil && !slices.Contains(s.rules.Models, req.Model):
 		return Replies(Reply{Status: http.StatusNotFound, Error: "The model `" + req.Model + "` does not exist"}), s.rules
+	case !req.Responses && needsResponses(req):
+		return Replies(Reply{Status: http.StatusBadRequest, Error: "Function tools with reasoning_effort are not supported for " + req.Model +
+			" in /v1/chat/completions. Please use /v1/responses instead."}), s.rules
+	case s.rules.OtherAccount && slices.ContainsFunc(req.Messages, func(m Message) bool { return m.Sealed != nil }):
+		return Replies(Reply{Status: http.StatusBadRequest, Error: "The encrypted content could not be verified."}), s.rules
 	case malformed != nil:
 		s.refusals = append(s.refusals, malformed.Error())
 		return Replies(Reply{Status: http.StatusBadRequest, Error: malformed.Error()}), s.rules
@@ -162,7 +174,7 @@ func (s *Server) admit(req Request, malformed error) (func(Request) Reply, Rules
 }
 
 // issue returns the reply's calls, each with an id.
-func (s *Server) issue(reply Reply) []Call {
+func (s *Server) issue(reply Reply, sealed bool) []Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	calls := slices.Clone(reply.Calls)
@@ -170,7 +182,7 @@ func (s *Server) issue(reply Reply) []Call {
 		if calls[i].ID == "" {
 			calls[i].ID = "call_" + rand.Text()[:12]
 		}
-		s.issued[calls[i].ID] = issue{reasoning: reply.Reasoning, first: i == 0}
+		s.issued[calls[i].ID] = issue{reasoning: reply.Reasoning, first: i == 0, sealed: sealed}
 	}
 	return calls
 }

@@ -21,6 +21,7 @@ func (r *response) stream() {
 	for _, piece := range r.pieces(r.text()) {
 		r.delta(object{"content": r.content(piece)})
 	}
+	r.pause()
 	for i := range r.reply.Calls {
 		r.streamCall(i)
 	}
@@ -40,6 +41,15 @@ func (r *response) stream() {
 	if r.reply.Style.has(Linger) {
 		<-r.ctx.Done()
 	}
+}
+
+func (r *response) pause() {
+	left := r.reply.Pause
+	for ; r.reply.Ping > 0 && left > r.reply.Ping && r.ctx.Err() == nil; left -= r.reply.Ping {
+		r.wait(r.reply.Ping)
+		r.write(": keep-alive\n\n")
+	}
+	r.wait(left)
 }
 
 func (r *response) streamCall(i int) {
