@@ -15,7 +15,7 @@ const albumQuiet = 600 * time.Millisecond
 // collect adds a part to its album's task, which is held until the parts stop.
 // Only one part carries the caption, so if any is addressed to the bot, all are.
 func (d *desk) collect(l *line, in Inbound) error {
-	d.tx.OnCommit(d.rearmTimer)
+	d.tx.OnCommit(d.rearm.Ring)
 	if l.partial {
 		if err := d.readAllTasks(l); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/locale"
 	"github.com/clawgate/clawgate/store"
 )
@@ -41,10 +42,10 @@ type Bus struct {
 	tokens   keyring
 	slots    *slots
 	tabs     *lru.Cache[PersonID, *tab]
-	node     *node         // nil unless the bus is shared
-	started  atomic.Int64  // the [store.Instant] since which this process has been the one that sends
-	rearm    chan struct{} // tells the timer that a row may be due sooner
-	unlisted atomic.Bool   // a task may be able to start though its conversation is not listed
+	node     *node        // nil unless the bus is shared
+	started  atomic.Int64 // the [store.Instant] since which this process has been the one that sends
+	rearm    await.Bell   // tells the timer that a row may be due sooner
+	unlisted atomic.Bool  // a task may be able to start though its conversation is not listed
 
 	// Run sets these before it opens the first slot.
 	worker   Worker
@@ -65,7 +66,7 @@ func New(s *store.Store, config Config, log *slog.Logger) *Bus {
 	b := &Bus{
 		store: s, log: log,
 		slots:   newSlots(),
-		rearm:   make(chan struct{}, 1),
+		rearm:   await.NewBell(),
 		running: map[store.TaskID]*Run{},
 		leaving: map[*Run]bool{},
 	}
@@ -132,12 +133,7 @@ func (b *Bus) persist(ctx context.Context, change func(*desk) error) error {
 	pause := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 3 * time.Second}
 	for {
 		err := b.transact(change)
-		if !errors.Is(err, store.ErrUnavailable) {
-			return err
-		}
-		select {
-		case <-time.After(pause.NextBackOff()):
-		case <-ctx.Done():
+		if !errors.Is(err, store.ErrUnavailable) || !await.Sleep(ctx, pause.NextBackOff()) {
 			return err
 		}
 	}

@@ -34,7 +34,7 @@ type Config struct {
 func (b *Bus) Configure(config Config) {
 	b.adopt(config)
 	if b.node != nil {
-		nudge(b.node.resized)
+		b.node.resized.Ring()
 	}
 	b.lookAgain()
 }
@@ -42,7 +42,7 @@ func (b *Bus) Configure(config Config) {
 // lookAgain has the timer take up the work that a change may have allowed, so that no outage holds up the change.
 func (b *Bus) lookAgain() {
 	b.unlisted.Store(true)
-	b.rearmTimer()
+	b.rearm.Ring()
 }
 
 func (b *Bus) adopt(config Config) {

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -171,7 +172,7 @@ func (b *Bus) execute(ctx context.Context, run *Run) {
 	switch {
 	case errors.Is(cause, store.ErrUnavailable): // a read has failed, so the step is taken again
 		interrupted = true
-		wait(ctx, time.After(time.Second))
+		await.Sleep(ctx, time.Second)
 	case !interrupted && !late && !errors.Is(cause, store.ErrLeaseLost):
 		b.log.Error("a task failed", "task", run.Task.ID, "error", cause)
 	}

@@ -3,8 +3,8 @@ package bus
 import (
 	"context"
 	"slices"
-	"time"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -66,7 +66,7 @@ func (d *desk) stopAllOf(person PersonID, id store.ConversationID) error {
 // AwaitStopped returns once the requester's runs that have been stopped can write nothing more.
 func (r *Run) AwaitStopped(ctx context.Context) error {
 	if r.bus.node != nil { // one on another node has been told, and only has to return
-		wait(ctx, time.After(returnGrace))
+		await.Sleep(ctx, returnGrace)
 	}
 	var returns []chan struct{}
 	r.bus.mu.Lock()

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -41,8 +42,8 @@ type node struct {
 	refresh func(store.Reader) error
 	alerts  int64                // the [store.Tx.Alerts] as of which it knows the tokens, people and agents; only for writes
 	term    atomic.Pointer[term] // the latest
-	stale   chan struct{}        // asks for a resync
-	resized chan struct{}        // says that the settings have changed
+	stale   await.Bell           // asks for a resync
+	resized await.Bell           // says that the settings have changed
 	relay   relay
 	// elsewhere has as its keys the accounts that another node serves.
 	elsewhere sync.Map
@@ -72,7 +73,7 @@ func (t *term) check() error {
 func (b *Bus) Share(name, version string, refresh func(store.Reader) error) {
 	b.node = &node{
 		Bus: b, self: store.Node{ID: 1 + rand.N[store.NodeID](math.MaxInt32-1), Name: name, Version: version}, refresh: refresh,
-		stale: make(chan struct{}, 1), resized: make(chan struct{}, 1), relay: relay{urgent: make(chan struct{}, 1), runners: map[TaskID]runner{}},
+		stale: await.NewBell(), resized: await.NewBell(), relay: relay{urgent: await.NewBell(), runners: map[TaskID]runner{}},
 	}
 }
 
@@ -92,7 +93,7 @@ func (b *Bus) Join() (leave func(), _ error) {
 	var staying sync.WaitGroup
 	staying.Go(func() { n.stay(ctx, t) })
 	staying.Go(func() {
-		for wait(ctx, n.stale) {
+		for await.Next(ctx, n.stale) {
 			n.resync(ctx)
 		}
 	})
@@ -138,7 +139,7 @@ func (n *node) stay(ctx context.Context, t *term) {
 		}
 		n.log.Warn("this node has lost its seat among the nodes, and takes no work until it has another", "error", context.Cause(t.ctx))
 		for t = nil; t == nil; t, _ = n.begin(ctx, returnGrace) { // the store reports the outage
-			if !wait(ctx, time.After(retryEvery)) {
+			if !await.Sleep(ctx, retryEvery) {
 				return
 			}
 		}
@@ -149,7 +150,7 @@ func (n *node) stay(ctx context.Context, t *term) {
 func (n *node) serve(t *term) {
 	n.relay.restart()
 	n.endRunsOf(func(id store.NodeID) bool { return id != n.self.ID })
-	nudge(n.stale)
+	n.stale.Ring()
 	var duties errgroup.Group
 	for _, duty := range []func(*term) error{n.beat, n.speak, n.listen, watchOver} {
 		duties.Go(func() error { t.end(duty(t)); return nil })
@@ -160,7 +161,7 @@ func (n *node) serve(t *term) {
 // watchOver ends a term whose calls hang.
 func watchOver(t *term) error {
 	for t.check() == nil {
-		wait(t.ctx, time.After(retryEvery))
+		await.Sleep(t.ctx, retryEvery)
 	}
 	return nil
 }
@@ -180,7 +181,7 @@ func (n *node) beat(t *term) error {
 
 		n.endRunsOf(func(id store.NodeID) bool { return !slices.Contains(seated, id) })
 		if slices.ContainsFunc(before, func(id store.NodeID) bool { return !slices.Contains(seated, id) }) {
-			nudge(n.stale) // it may have had more to say
+			n.stale.Ring() // it may have had more to say
 		}
 		before = seated
 		maps.DeleteFunc(absentSince, func(id store.NodeID, _ time.Time) bool { return !slices.Contains(absent, id) })
@@ -192,7 +193,7 @@ func (n *node) beat(t *term) error {
 				go func() { n.logFailure("take over a lost node's tasks", n.takeOver(t.ctx, id)) }() // a write can wait for longer than a beat may
 			}
 		}
-		if !wait(t.ctx, time.After(beatEvery)) {
+		if !await.Sleep(t.ctx, beatEvery) {
 			return nil
 		}
 	}
@@ -224,22 +225,4 @@ func ignoreOutage(err error) error {
 		return nil
 	}
 	return err
-}
-
-// wait reports whether a channel yields before ctx ends.
-func wait[T any](ctx context.Context, c <-chan T) bool {
-	select {
-	case <-c:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// nudge signals on a channel with room for one, unless it holds a signal already.
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -3,6 +3,8 @@ package bus
 import (
 	"context"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // Serve calls serve for as long as this node is the one that serves a bot account, each time
@@ -24,7 +26,7 @@ func (b *Bus) Serve(ctx context.Context, account string, serve func(context.Cont
 		serving, stop := t.within(ctx)
 		err := ignoreOutage(serve(serving))
 		stop()
-		if t.release(account); err != nil || !wait(ctx, time.After(retryEvery)) {
+		if t.release(account); err != nil || !await.Sleep(ctx, retryEvery) {
 			return err
 		}
 	}
@@ -61,7 +63,7 @@ func (r *Run) LockFile(ctx context.Context, path string) (unlock func(), _ error
 func (n *node) hold(ctx context.Context, name string, every time.Duration, taken func()) *term {
 	for t := n.awaitTerm(ctx); t != nil; t = n.awaitTerm(ctx) {
 		// After a restart of PostgreSQL, the last holder may have a send to record.
-		if !wait(ctx, time.After(time.Until(t.settled))) {
+		if !await.Sleep(ctx, time.Until(t.settled)) {
 			break
 		}
 		switch held, err := t.Hold(name); {
@@ -71,7 +73,7 @@ func (n *node) hold(ctx context.Context, name string, every time.Duration, taken
 			return t
 		default:
 			taken()
-			wait(ctx, time.After(every))
+			await.Sleep(ctx, every)
 		}
 	}
 	return nil

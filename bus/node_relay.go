@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -43,7 +44,7 @@ type bulletin struct {
 
 // A relay holds what a node has yet to tell, and what it has been told of others' runs.
 type relay struct {
-	urgent   chan struct{}
+	urgent   await.Bell
 	speaking sync.Mutex // keeps bulletins in order
 
 	mu      sync.Mutex
@@ -61,7 +62,7 @@ func (r *relay) restart() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.untold = []tiding{{Returned: true}}
-	nudge(r.urgent)
+	r.urgent.Ring()
 }
 
 // tell queues a tiding for the other nodes, if there can be any. It does not block.
@@ -77,15 +78,15 @@ func (n *node) tell(news tiding) {
 		n.term.Load().end(errors.New("it cannot tell the others its news as fast as they come"))
 		return
 	case news.Event == nil:
-		nudge(r.urgent)
+		r.urgent.Ring()
 	case len(r.untold) == 0:
-		time.AfterFunc(eventsEvery, func() { nudge(r.urgent) })
+		time.AfterFunc(eventsEvery, r.urgent.Ring)
 	}
 	r.untold = append(r.untold, news)
 }
 
 func (n *node) speak(t *term) error {
-	for wait(t.ctx, n.relay.urgent) {
+	for await.Next(t.ctx, n.relay.urgent) {
 		if err := n.say(t); err != nil {
 			return err
 		}
@@ -121,7 +122,7 @@ func (n *node) listen(t *term) error {
 		t.heard.Store(new(time.Now()))
 		var news bulletin
 		if json.Unmarshal(encoded, &news) != nil { // the store's own alert, or the words of another release
-			nudge(n.stale)
+			n.stale.Ring()
 		} else if news.From != n.self.ID {
 			for _, one := range news.Tidings {
 				n.heed(news.From, one)
@@ -134,9 +135,9 @@ func (n *node) heed(from store.NodeID, news tiding) {
 	switch {
 	case news.Returned:
 		n.endRunsOf(func(id store.NodeID) bool { return id == from })
-		nudge(n.stale)
+		n.stale.Ring()
 	case news.Resync:
-		nudge(n.stale)
+		n.stale.Ring()
 	case news.Owed != nil:
 		n.wakeHere(*news.Owed)
 	case news.Stopped != nil:

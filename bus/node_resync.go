@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"time"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/store"
 )
 
 // resync does all that any tiding could have asked for.
 func (n *node) resync(ctx context.Context) {
 	err := errors.Join(n.store.Write(func(tx *store.Tx) error { return cmp.Or(n.reread(tx), n.closeLostRuns(tx)) }), n.wakeOwed())
-	if errors.Is(err, store.ErrUnavailable) && wait(ctx, time.After(beatEvery)) {
-		nudge(n.stale)
+	if errors.Is(err, store.ErrUnavailable) && await.Sleep(ctx, beatEvery) {
+		n.stale.Ring()
 		return
 	}
 	n.logFailure("catch up with the other nodes", ignoreOutage(err))

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/emulator/postgres"
 	"github.com/clawgate/clawgate/store"
 )
@@ -130,9 +131,9 @@ func TestPortsLearnThatNewsOfARunWasLost(t *testing.T) {
 				runner, listener, goOn := newPeer(t, database), newPeer(t, database), make(chan struct{})
 				lost := map[string]*peer{"runner": runner, "listener": listener}[loser].loses(word)
 				runner.works(func(ctx context.Context, run *Run) {
-					wait(ctx, goOn)
+					await.Next(ctx, goOn)
 					if run.Publish(Event{Kind: TextDelta, Text: "middle"}); word == "middle" {
-						for wait(ctx, lost) && wait(ctx, time.After(20*time.Millisecond)) {
+						for await.Next(ctx, lost) && await.Sleep(ctx, 20*time.Millisecond) {
 							run.Publish(Event{Kind: ToolStarted})
 						}
 					}
@@ -159,7 +160,7 @@ func TestRunKnowsOfWhatWasStoredBeforeItsClaim(t *testing.T) {
 
 	there.link.Filter(func(data []byte, toServer bool) bool {
 		if !toServer && bytes.Contains(data, []byte("clawgate\x00\x00")) { // the alert is slow
-			wait(t.Context(), time.After(3*time.Second))
+			await.Next(t.Context(), time.After(3*time.Second))
 		}
 		return true
 	})
@@ -177,19 +178,19 @@ func TestNodeWithoutAChannelLeavesItsWorkToTheOthers(t *testing.T) {
 	with, without := newPeer(t, database), newPeer(t, database)
 	without.Attach("test", nil)
 	without.works(func(context.Context, *Run) { t.Error("a node has run a task of a channel that it lacks") })
-	serving, began, release := make(chan struct{}, 1), make(chan struct{}, 2), make(chan struct{})
+	serving, began, release := await.NewBell(), make(chan struct{}, 2), make(chan struct{})
 	with.meanwhile(func(ctx context.Context) error {
-		return with.Serve(ctx, "test", func(ctx context.Context) error { nudge(serving); <-ctx.Done(); return nil })
+		return with.Serve(ctx, "test", func(ctx context.Context) error { serving.Ring(); <-ctx.Done(); return nil })
 	})
 	receive(t, "the channel", serving)
-	with.works(func(ctx context.Context, _ *Run) { began <- struct{}{}; wait(ctx, release) })
+	with.works(func(ctx context.Context, _ *Run) { began <- struct{}{}; await.Next(ctx, release) })
 	with.must(with.Accept(message("ann", "ann", "one")))
 	receive(t, "the first run", began)
 
-	taken := make(chan struct{}, 1)
+	taken := await.NewBell()
 	without.link.Filter(func(data []byte, toServer bool) bool {
 		if !toServer && bytes.Contains(data, []byte(`"conversation": 2`)) {
-			nudge(taken)
+			taken.Ring()
 		}
 		return true
 	})
@@ -201,8 +202,8 @@ func TestNodeWithoutAChannelLeavesItsWorkToTheOthers(t *testing.T) {
 
 func TestSettingsChangeDuringAnOutage(t *testing.T) {
 	t.Parallel()
-	p, ran := newPeer(t, postgres.Database(t)), make(chan struct{}, 1)
-	p.works(func(context.Context, *Run) { nudge(ran) })
+	p, ran := newPeer(t, postgres.Database(t)), await.NewBell()
+	p.works(func(context.Context, *Run) { ran.Ring() })
 	p.must(p.Accept(message("ann", "ann", "one")))
 	receive(t, "the first run", ran)
 	p.Attach("test", nil)

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -18,12 +18,12 @@ func (n *node) work(ctx context.Context) {
 		limit := n.config().MaxRunning
 		working, stop := t.within(ctx)
 		clients.Go(func() { // one that is stopping need not hold up the next
-			if err := t.Work(working, limit, n.take, func() { n.tell(tiding{Resync: true}); nudge(n.stale) }, n.log); err != nil && working.Err() == nil {
+			if err := t.Work(working, limit, n.take, func() { n.tell(tiding{Resync: true}); n.stale.Ring() }, n.log); err != nil && working.Err() == nil {
 				t.end(err)
 			}
 		})
 		for working.Err() == nil && limit == n.config().MaxRunning {
-			wait(working, n.resized)
+			await.Next(working, n.resized)
 		}
 		stop()
 	}
@@ -47,7 +47,7 @@ func (n *node) take(ctx context.Context, id store.ConversationID) bool {
 		return err
 	})
 	if err == nil && started {
-		wait(ctx, returned)
+		await.Next(ctx, returned)
 	}
 	if !errors.Is(err, store.ErrInDoubt) {
 		n.logFailure("start a task", ignoreOutage(err))
@@ -71,7 +71,7 @@ func (n *node) awaitTerm(ctx context.Context) *term {
 		if t := n.term.Load(); t.check() == nil {
 			return t
 		}
-		wait(ctx, time.After(retryEvery/5))
+		await.Sleep(ctx, retryEvery/5)
 	}
 	return nil
 }

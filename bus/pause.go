@@ -78,7 +78,7 @@ func (d *desk) show(l *line, task *store.Task, p *store.Pause) error {
 	if _, err := d.tx.MovePause(p, store.PauseHeld); err != nil {
 		return err
 	}
-	d.tx.OnCommit(d.rearmTimer)
+	d.tx.OnCommit(d.rearm.Ring)
 	prompt := d.promptOf(p, l.Chat)
 	if err := d.tell(l, task, prompt); err != nil || !p.NeedsAdmin || d.IsAdmin(p.Requester) {
 		return err

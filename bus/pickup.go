@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -39,7 +40,7 @@ func (p *Pickup) Wake(chat ChatID, thread string) {
 	defer p.mu.Unlock()
 	for _, r := range p.readers[spot{chat, thread}] {
 		r.stale = true
-		nudge(r.news)
+		r.news.Ring()
 	}
 }
 
@@ -62,7 +63,7 @@ func (p *Pickup) Observe(event Event) {
 		} else {
 			r.events[maxUnread-1] = Event{Kind: Skipped}
 		}
-		nudge(r.news)
+		r.news.Ring()
 	}
 }
 
@@ -75,7 +76,7 @@ type Reader struct {
 	task         TaskID
 	after        store.OutboundID
 	deaf         bool // it wants no events
-	news         chan struct{}
+	news         await.Bell
 
 	// Guarded by the pickup's mu.
 	events []Event
@@ -83,7 +84,7 @@ type Reader struct {
 }
 
 func (p *Pickup) newReader(c *store.Conversation) *Reader {
-	return &Reader{pickup: p, spot: spot{c.ChatID, c.Thread}, place: PlaceOf(c.Chat, c.Thread), conversation: c.ID, news: make(chan struct{}, 1), stale: true}
+	return &Reader{pickup: p, spot: spot{c.ChatID, c.Thread}, place: PlaceOf(c.Chat, c.Thread), conversation: c.ID, news: await.NewBell(), stale: true}
 }
 
 // Watch returns a reader of what a turn of the API sends after some outbound.

@@ -50,7 +50,7 @@ func (d *desk) paceReport(l *line, turn *store.Task) error {
 		hold = last.State == store.OutboundPending
 	}
 	if hold && !r.Held {
-		d.tx.OnCommit(d.rearmTimer)
+		d.tx.OnCommit(d.rearm.Ring)
 	}
 	r.Held = hold
 	return d.tx.SaveReport(turn)

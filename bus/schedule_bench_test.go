@@ -78,7 +78,7 @@ func BenchmarkWaitingJobs(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			bus.rearmTimer()
+			bus.rearm.Ring()
 			var late []float64
 			for _, job := range soon[:c.due] {
 				late = append(late, (<-port.woken).Sub(job.NextAt.Time()).Seconds()*1000)

@@ -89,7 +89,7 @@ func (j Jobs) activate(job *store.Job) error {
 	if job.State == store.JobCompleted {
 		return Refusal(locale.Phrase("That schedule has no time in the future. One that has is `30 8 * * *`, for 08:30 each day."))
 	}
-	d.tx.OnCommit(d.rearmTimer)
+	d.tx.OnCommit(d.rearm.Ring)
 	hindrance, err := d.hindrance(job, table)
 	return hindrance.or(err)
 }

@@ -91,7 +91,7 @@ func TestAJobFiresOnceForATimeThatComesRoundAgain(t *testing.T) {
 		if err := b.store.Write(func(tx *store.Tx) error { return tx.SaveJob(job) }); err != nil {
 			t.Fatal(err)
 		}
-		b.rearmTimer()
+		b.rearm.Ring()
 		time.Sleep(time.Minute)
 		if got := b.shown("chat"); len(got) != 1 {
 			t.Errorf("the chat got %q", got)

@@ -56,8 +56,6 @@ func (b *Bus) keepTime(ctx context.Context) {
 	}
 }
 
-func (b *Bus) rearmTimer() { nudge(b.rearm) }
-
 // fireDue shows progress, fires jobs, releases albums and expires pauses, and returns when to look again.
 func (d *desk) fireDue() (store.Instant, error) {
 	next, err := d.showHeldReports(d.tx.Now.Add(sweepEvery))

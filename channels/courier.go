@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 const (
@@ -110,7 +111,7 @@ func (c *courier) run(ctx context.Context) error {
 func (c *courier) lane(chat bus.ChatID) *lane {
 	l := c.lanes[chat]
 	if l == nil {
-		l = &lane{courier: c, chat: chat, news: make(chan struct{}, 1), runs: map[bus.TaskID]*progress{}, endPrompt: func() {}}
+		l = &lane{courier: c, chat: chat, news: await.NewBell(), runs: map[bus.TaskID]*progress{}, endPrompt: func() {}}
 		c.lanes[chat] = l
 		if c.start != nil {
 			c.start(l)
@@ -130,7 +131,7 @@ func (c *courier) Wake(chat bus.ChatID, _ string) {
 	if l.interrupt != nil {
 		l.interrupt()
 	}
-	l.nudge()
+	l.news.Ring()
 }
 
 func (c *courier) Observe(event bus.Event) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // A lane is the one goroutine that writes to a chat, for as long as there is
@@ -13,7 +14,7 @@ import (
 type lane struct {
 	*courier
 	chat bus.ChatID
-	news chan struct{}
+	news await.Bell
 	// sending outlasts the lane's own context by [shutdownGrace].
 	sending context.Context
 
@@ -27,13 +28,6 @@ type lane struct {
 	previews    []*preview
 	nextPreview time.Time
 	quietUntil  time.Time // as the platform demanded
-}
-
-func (l *lane) nudge() {
-	select {
-	case l.news <- struct{}{}:
-	default:
-	}
 }
 
 func (l *lane) run(ctx context.Context) {
@@ -73,7 +67,7 @@ func (l *lane) deliverNext(ctx context.Context) bool {
 	}
 	if err != nil && ctx.Err() == nil {
 		l.log.Error("delivery is held up", "error", err)
-		more = sleep(ctx, 5*time.Second) == nil
+		more = await.Sleep(ctx, 5*time.Second)
 	}
 	if more {
 		l.setOwed(true)

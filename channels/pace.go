@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // A pacer keeps sends within some [Rate]s. It is a sliding window, not a token
@@ -51,8 +53,8 @@ func (p *pacer) wait(ctx context.Context) (done func(), err error) {
 			return p.take(), nil
 		}
 		p.mu.Unlock()
-		if err := sleep(ctx, delay); err != nil {
-			return nil, err
+		if !await.Sleep(ctx, delay) {
+			return nil, ctx.Err()
 		}
 	}
 }
@@ -96,14 +98,4 @@ func (p *pacer) take() (done func()) {
 			}
 		}
 	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

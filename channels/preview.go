@@ -7,6 +7,7 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels/markup"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // A preview is a real message that shows part of an unfinished answer, where drafts cannot.
@@ -104,8 +105,8 @@ func (l *lane) stalePreviews() []*preview {
 // dropPreviews deletes previews from their chat.
 func (l *lane) dropPreviews(ctx context.Context, previews []*preview) error {
 	for _, p := range previews {
-		if err := sleep(ctx, time.Until(l.quietUntil)); err != nil {
-			return err
+		if !await.Sleep(ctx, time.Until(l.quietUntil)) {
+			return ctx.Err()
 		}
 		err := patiently(ctx, func() error { return l.channel.(Editor).Delete(ctx, bus.PlaceOf(p.Chat, ""), p.MessageID) })
 		if ctx.Err() != nil {

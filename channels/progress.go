@@ -49,11 +49,11 @@ func (l *lane) observe(event bus.Event) {
 			task: event.Task, chat: event.Chat, place: bus.PlaceOf(event.Chat, event.Thread), replyTo: event.ReplyTo,
 			began: time.Now(), typingDue: time.Now().Add(typingAfter),
 		}
-		l.nudge()
+		l.news.Ring()
 	case p == nil:
 	case event.Kind == bus.RunEnded:
 		delete(l.runs, event.Task)
-		l.nudge()
+		l.news.Ring()
 	case event.Kind == bus.ReplyStarted:
 		p.reply.Reset()
 		p.unseen = false
@@ -64,7 +64,7 @@ func (l *lane) observe(event bus.Event) {
 		p.reply.WriteString(event.Text)
 		// A run's first typing is due before any preview is, so a quick answer need not wake the lane.
 		if !p.unseen && time.Since(p.began) >= typingAfter {
-			l.nudge()
+			l.news.Ring()
 		}
 		p.unseen = true
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // uploadPatience is how long a failing file may hold up its chat, unless text is failing too.
@@ -86,8 +87,8 @@ func (l *lane) put(ctx context.Context, to bus.Place, part Part, inPlaceOf bus.M
 
 // waitTurn blocks until the chat, and then the account, may be sent a message.
 func (l *lane) waitTurn(ctx context.Context, chat bus.Chat) (done func(), err error) {
-	if err := sleep(ctx, time.Until(l.quietUntil)); err != nil {
-		return nil, err
+	if !await.Sleep(ctx, time.Until(l.quietUntil)) {
+		return nil, ctx.Err()
 	}
 	chatDone, err := l.pacerOf(chat).wait(ctx)
 	if err != nil {

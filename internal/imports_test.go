@@ -12,7 +12,7 @@ const module = "github.com/clawgate/clawgate/"
 // leaves import nothing of the project's, so anyone may import them.
 var leaves = []string{
 	"internal/text", "internal/secret", "internal/httpclient", "internal/locale", "internal/atomicfile", "internal/self", "internal/strictjson",
-	"internal/markdown", "internal/process",
+	"internal/markdown", "internal/process", "internal/await",
 }
 
 var layers = map[string]struct {

@@ -31,6 +31,9 @@ type withChat[T any] struct {
 	Of  Chat `gorm:"embedded;embeddedPrefix:of_"`
 }
 
+// TableName spares gorm from finding the plural of a long generic name, which would slow a start.
+func (withChat[T]) TableName() string { return "joined" }
+
 // withChats runs a query for rows that are each joined to their chat.
 func withChats[T any, P interface {
 	*T

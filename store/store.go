@@ -19,12 +19,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/jackc/pgx/v5/pgxpool"
-	dialect "gorm.io/driver/sqlite"
-	"gorm.io/gorm"
-	"gorm.io/gorm/logger"
 	"modernc.org/sqlite"
+
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 const (
@@ -93,8 +91,11 @@ func Open(dir string, log *slog.Logger) (_ *Store, err error) {
 	s.writer = newWriter(db, sqliteSession{db}, log)
 	// After a clean stop the main file holds everything, for whoever copies just that.
 	s.closers = append(s.closers, func() error { return db.Exec("PRAGMA wal_checkpoint(TRUNCATE)").Error })
-	_, err = s.openReaders(path)
-	return s, err
+	if pool, err = s.connectReaders(path); err != nil {
+		return nil, err
+	}
+	s.db = rewrap(db, pool)
+	return s, nil
 }
 
 // Inspect reads the totals of the database in dir, as [View] does.
@@ -149,24 +150,20 @@ func (s *Store) closeOn(err *error) {
 }
 
 func (s *Store) lock(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("create the data directory: %w", err)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
-	defer cancel()
-	lock := flock.New(filepath.Join(dir, lockName))
-	switch _, err := lock.TryLockContext(ctx, 10*time.Millisecond); {
+	lock, err := await.Lock(context.Background(), filepath.Join(dir, lockName), lockPatience)
+	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%w %s: stop that `clawgate gateway` or `clawgate agent`, or set CLAWGATE_DATA_DIR to another directory", ErrInUse, dir)
 	case err != nil:
-		return fmt.Errorf("lock the data directory: %w", err)
+		return fmt.Errorf("take the data directory: %w", err)
 	}
 	s.closers = append(s.closers, lock.Close)
 	return nil
 }
 
+// openReaders opens a database that this store will not write.
 func (s *Store) openReaders(path string) (*sql.DB, error) {
-	pool, err := s.connect(path, readers, "query_only(1)", "cache_size(-512)")
+	pool, err := s.connectReaders(path)
 	if err != nil {
 		return nil, err
 	}
@@ -174,6 +171,10 @@ func (s *Store) openReaders(path string) (*sql.DB, error) {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	return pool, nil
+}
+
+func (s *Store) connectReaders(path string) (*sql.DB, error) {
+	return s.connect(path, readers, "query_only(1)", "cache_size(-512)")
 }
 
 func (s *Store) connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
@@ -199,29 +200,4 @@ func (s *Store) connectWith(path string, connections int, options url.Values) (*
 	pool.SetMaxIdleConns(connections)
 	s.closers = append(s.closers, pool.Close)
 	return pool, nil
-}
-
-func wrap(conn gorm.ConnPool) (*gorm.DB, error) {
-	config := gormConfig()
-	config.PrepareStmt = true
-	return gorm.Open(dialect.New(dialect.Config{Conn: conn}), config)
-}
-
-// closeStatements lets go of the file, which SQLite holds open for as long as any statement is prepared.
-func closeStatements(db *gorm.DB) (err error) {
-	prepared := db.ConnPool.(*gorm.PreparedStmtDB).Stmts
-	for _, query := range prepared.Keys() {
-		if statement, ok := prepared.Get(query); ok {
-			err = errors.Join(err, statement.Close())
-		}
-	}
-	return err
-}
-
-func gormConfig() *gorm.Config {
-	return &gorm.Config{
-		SkipDefaultTransaction: true,
-		DisableAutomaticPing:   true,
-		Logger:                 logger.Discard, // errors are returned, and statements hold people's messages
-	}
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"io"
-	"os"
 	"strings"
 	"unicode"
 
@@ -26,14 +24,9 @@ func agentCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) (err error) {
 			if message == "-" {
-				all, err := io.ReadAll(io.LimitReader(os.Stdin, control.MaxMessage+1))
-				if err != nil {
+				if message, err = readInput(); err != nil {
 					return err
 				}
-				if len(all) > control.MaxMessage {
-					return control.ErrTooLong
-				}
-				message = strings.TrimSpace(string(all))
 			}
 			if cmd.Flags().Changed("message") && strings.TrimSpace(message) == "" {
 				return errors.New("the message is empty")

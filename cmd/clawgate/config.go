@@ -3,15 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/internal/config"
-	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/gateway"
 )
 
@@ -101,11 +98,9 @@ func setSettings(cmd *cobra.Command, dir string) error {
 		}
 		value := pair[1]
 		if value == "-" {
-			read, err := io.ReadAll(io.LimitReader(os.Stdin, control.MaxMessage))
-			if err != nil {
+			if value, err = readInput(); err != nil {
 				return err
 			}
-			value = strings.TrimSpace(string(read))
 		}
 		change, err := config.Typed(key, value)
 		if err != nil {

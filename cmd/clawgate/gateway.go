@@ -31,7 +31,7 @@ func gatewayCommand() *cobra.Command {
 		RunE: inDataDir(func(cmd *cobra.Command, dir string) error {
 			c, err := config.Load(dir)
 			if err == nil && !noAsk {
-				c, err = loadOrAsk(cmd.Context(), dir, true)
+				c, err = askForMissing(cmd.Context(), dir, c, true)
 			}
 			if err != nil {
 				return err
@@ -60,11 +60,10 @@ func gatewayCommand() *cobra.Command {
 	return cmd
 }
 
-// loadOrAsk loads the settings. If there is no file yet and a person is there, it first asks for what is missing.
-func loadOrAsk(ctx context.Context, dir string, needChannel bool) (config.Config, error) {
-	c, err := config.Load(dir)
-	if err != nil || !interactive() {
-		return c, err
+// askForMissing returns the settings once a person, if one is there, has been asked for what they lack.
+func askForMissing(ctx context.Context, dir string, c config.Config, needChannel bool) (config.Config, error) {
+	if !interactive() {
+		return c, nil
 	}
 	_, noFile := os.Stat(config.Path(dir))
 	noModel := len(c.Models) == 0

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/gateway"
 	"github.com/clawgate/clawgate/store"
@@ -65,7 +66,10 @@ func (l *link) close() error {
 
 // serveTerminal runs a gateway inside this process, so that the chat has one way to work.
 func serveTerminal(ctx context.Context, dir string, debug bool) (stop func() error, _ error) {
-	c, err := loadOrAsk(ctx, dir, false)
+	c, err := config.Load(dir)
+	if err == nil {
+		c, err = askForMissing(ctx, dir, c, false)
+	}
 	if err != nil {
 		return nil, err
 	}

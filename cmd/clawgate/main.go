@@ -4,12 +4,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/internal/config"
+	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/gateway"
 	"github.com/clawgate/clawgate/internal/self"
 )
@@ -90,4 +93,13 @@ func inDataDir(run func(cmd *cobra.Command, dir string) error) func(*cobra.Comma
 		}
 		return run(cmd, dir)
 	}
+}
+
+// readInput returns standard input, for an argument that is "-".
+func readInput() (string, error) {
+	all, err := io.ReadAll(io.LimitReader(os.Stdin, control.MaxMessage+1))
+	if len(all) > control.MaxMessage {
+		return "", control.ErrTooLong
+	}
+	return strings.TrimSpace(string(all)), err
 }

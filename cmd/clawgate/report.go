@@ -1,12 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"io"
 	"os"
 	"reflect"
 
 	"github.com/spf13/cobra"
+
+	"github.com/clawgate/clawgate/internal/strictjson"
 )
 
 // withJSON gives a command the flag that [report] reads.
@@ -28,10 +29,7 @@ func printJSON(value any) error {
 	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice && list.IsNil() {
 		value = []any{}
 	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return strictjson.Write(os.Stdout, value)
 }
 
 // problem returns an error's text, or nothing for nil.

@@ -2,7 +2,6 @@ package config
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,10 +42,7 @@ func parse(data []byte) (c Config, _ error) {
 // Write replaces a data directory's file, whole or not at all. Only its owner can read it.
 func Write(dir string, c Config) error {
 	var file bytes.Buffer
-	encoder := json.NewEncoder(&file)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false) // a URL keeps its &
-	if err := encoder.Encode(c); err != nil {
+	if err := strictjson.Write(&file, c); err != nil {
 		return err
 	}
 	return atomicfile.Write(Path(dir), file.Bytes())

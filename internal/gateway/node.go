@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/clawgate/clawgate/internal/atomicfile"
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/store"
 )
@@ -54,22 +55,10 @@ func (g *Gateway) join(ctx context.Context) (leave func(), _ error) {
 
 // lockNode takes this node's name, by a lock that every node on the same volume can see.
 func lockNode(ctx context.Context, dir string) (*flock.Flock, error) {
-	lock, err := lockIn(ctx, control.NodeFolder(dir, control.NodeName()), nodeLock, time.Second) // for a process that was just killed
+	lock, err := await.Lock(ctx, filepath.Join(control.NodeFolder(dir, control.NodeName()), nodeLock), time.Second) // for a process that was just killed
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("a node named %s is running already: give this one another name in CLAWGATE_NODE", control.NodeName())
 	}
-	return lock, err
-}
-
-// lockIn locks a file, making it and its folder if need be. When patience runs out, the error is [context.DeadlineExceeded].
-func lockIn(ctx context.Context, folder, name string, patience time.Duration) (*flock.Flock, error) {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	lock := flock.New(filepath.Join(folder, name))
-	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
 	return lock, err
 }
 

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/secret"
@@ -95,7 +97,7 @@ func Edit(ctx context.Context, dir string, changes ...config.Change) (inForce bo
 
 // editFile hands accept the changed settings, and keeps other commands and nodes from changing the file until it has saved them.
 func editFile(dir string, changes []config.Change, accept func(c config.Config, save func() error) error) error {
-	lock, err := lockIn(context.Background(), control.RunFolder(dir), "config.lock", editPatience)
+	lock, err := await.Lock(context.Background(), filepath.Join(control.RunFolder(dir), "config.lock"), editPatience)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return errors.New("another process is changing the settings, and has not finished")
 	} else if err != nil {

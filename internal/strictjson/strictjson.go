@@ -1,4 +1,4 @@
-// Package strictjson reads the JSON files that people write. Unlike the json
+// Package strictjson reads and writes the JSON files that people edit. Unlike the json
 // package, it refuses a key that is unknown or given twice, and says where a
 // mistake is. Its errors never quote a value, which may be a secret.
 package strictjson

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/secret"
 	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/tools"
@@ -41,7 +42,7 @@ type peer struct {
 	log    *slog.Logger
 
 	first <-chan struct{} // closed when the first attempt to connect has ended
-	wake  chan struct{}   // ends the wait for the next attempt
+	wake  await.Bell      // ends the wait for the next attempt
 
 	mu      sync.Mutex
 	session *session      // the last that was opened, which may have ended
@@ -56,7 +57,7 @@ func newPeer(server Server, names *names, prefix string, log *slog.Logger) *peer
 	first := make(chan struct{})
 	return &peer{
 		Server: server, names: names, prefix: prefix, mask: secret.NewMasker(server.Secrets...), log: log.With("server", server.Name),
-		first: first, attempt: first, wake: make(chan struct{}, 1),
+		first: first, attempt: first, wake: await.NewBell(),
 	}
 }
 
@@ -183,7 +184,7 @@ func (p *peer) acquire(ctx context.Context) (*session, error) {
 	p.mu.Lock()
 	s, off, attempt := p.live(), p.off, p.attempt
 	if s == nil && off == nil {
-		signal(p.wake)
+		p.wake.Ring()
 	}
 	p.mu.Unlock()
 	if s != nil || off != nil {
@@ -283,11 +284,3 @@ func (p *peer) describe(err error) string {
 
 // clean makes the server's text safe for prompts and logs.
 func (p *peer) clean(s string) string { return tools.Printable(p.mask.Hide(s)) }
-
-// signal leaves a token in a channel that holds one.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}

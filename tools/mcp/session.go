@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/httpclient"
 	"github.com/clawgate/clawgate/internal/secret"
 )
@@ -43,10 +44,10 @@ type session struct {
 	transport Transport
 	life      context.Context // its cause is why the session ended
 	end       context.CancelCauseFunc
-	changed   chan struct{} // has a token when the server's tools may have changed
-	busy      atomic.Int32  // requests in progress
-	program   *program      // nil unless the transport is Stdio
-	release   []func()      // what close calls, last first
+	changed   await.Bell   // has a token when the server's tools may have changed
+	busy      atomic.Int32 // requests in progress
+	program   *program     // nil unless the transport is Stdio
+	release   []func()     // what close calls, last first
 }
 
 // A dialect is a transport and a version of the protocol; an empty one is the SDK's latest.
@@ -75,7 +76,7 @@ func open(ctx context.Context, server *Server, mask secret.Masker, prepare func(
 	limited, cancel := context.WithTimeoutCause(ctx, server.timeout(), silence(server.timeout()))
 	defer cancel()
 	for _, d := range server.dialects() {
-		s := &session{transport: d.transport, changed: make(chan struct{}, 1)}
+		s := &session{transport: d.transport, changed: await.NewBell()}
 		s.life, s.end = context.WithCancelCause(ctx)
 		err := s.connect(limited, server, mask, d.version)
 		understood := err == nil
@@ -121,7 +122,7 @@ func (s *session) connect(ctx context.Context, server *Server, mask secret.Maske
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "clawgate", Version: "1"}, &sdk.ClientOptions{
 		Capabilities:           &sdk.ClientCapabilities{}, // nil would offer roots
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { signal(s.changed) },
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { s.changed.Ring() },
 	})
 	tied := tiedTransport{transport, s.life, make(chan struct{})}
 	s.ClientSession, err = within(ctx, func() (*sdk.ClientSession, error) {
