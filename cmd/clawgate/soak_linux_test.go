@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -36,11 +37,12 @@ type soakSize struct {
 	// longLives is how many of the gateway's lives last for a fifth of the messages, and looks how often each is measured.
 	longLives, looks int
 	fault            time.Duration // the longest that one lasts
+	calm             time.Duration // how long the gateway is left alone before each reading
 }
 
 var (
-	shortSoak = soakSize{length: 6 * time.Second, messages: 200, kills: 6, chats: 4, visit: 6, longLives: 1, looks: 2, fault: 400 * time.Millisecond}
-	fullSoak  = soakSize{messages: 100_000, kills: 200, chats: 28, visit: 16, longLives: 2, looks: 4, fault: 3 * time.Second}
+	shortSoak = soakSize{length: 6 * time.Second, messages: 200, kills: 6, chats: 4, visit: 6, longLives: 1, looks: 2, fault: 400 * time.Millisecond, calm: 100 * time.Millisecond}
+	fullSoak  = soakSize{messages: 100_000, kills: 200, chats: 28, visit: 16, longLives: 2, looks: 4, fault: 3 * time.Second, calm: 2 * time.Second}
 )
 
 // A soak is the crash test's work under every fault at once.
@@ -296,21 +298,34 @@ func (k *soak) liveLong(stretch int) {
 		}
 	}
 	k.t.Logf("one life, after each %d messages: %+v", between, seen)
-	// A platform's idle connections, of a descriptor and two goroutines each, follow its busiest moment.
-	first, last, idle := seen[0], seen[k.looks-1], 8+k.chats
-	if last.Goroutines > first.Goroutines+2*idle || last.Descriptors > first.Descriptors+idle || last.MiB > first.MiB*5/4+8 {
+	// The store opens its readers as it needs them, and a socket may be reconnecting.
+	const slack = 10
+	first, last := seen[0], seen[k.looks-1]
+	if last.Goroutines > first.Goroutines+slack || last.Descriptors > first.Descriptors+slack || last.MiB > first.MiB*5/4+8 {
 		k.t.Errorf("the gateway has grown: %+v", seen)
 	}
 }
 
+// footprint is the least of several readings, since what has leaked is in all. Idle connections
+// are closed first: a pool's size only follows its busiest recent moment.
 func (k *soak) footprint() footprint {
 	k.doors.Lock()
 	defer k.doors.Unlock()
+	least := footprint{math.MaxInt, math.MaxInt, math.MaxInt}
 	for range 3 { // a platform may hold a message for a moment
 		k.rest()
 		k.HangUp()
-		time.Sleep(k.fault / 6)
+		for _, v := range k.venues {
+			v.HangUp()
+		}
+		time.Sleep(k.calm)
+		now := k.measure()
+		least = footprint{min(least.Goroutines, now.Goroutines), min(least.Descriptors, now.Descriptors), min(least.MiB, now.MiB)}
 	}
+	return least
+}
+
+func (k *soak) measure() footprint {
 	_, page := k.scrape(k.token)
 	read := func(metric string) int {
 		found := regexp.MustCompile(`(?m)^` + metric + ` (\d+)$`).FindStringSubmatch(page)

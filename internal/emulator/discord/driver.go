@@ -37,6 +37,7 @@ func (d driver) Group(group, thread, person int) platform.Seat {
 	return seat
 }
 
+func (d driver) HangUp()  { platform.HangUp(d.web.Config) }
 func (d driver) Lenient() { d.Set(func(c *Conditions) { c.Lenient = true }) }
 
 func (d driver) Outage() (end func()) {

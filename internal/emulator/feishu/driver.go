@@ -46,6 +46,9 @@ func (s *Server) Group(group, thread, person int) platform.Seat {
 	return s.seat(fmt.Sprintf("oc_group%d", group), thread, person)
 }
 
+// HangUp closes the idle connections.
+func (s *Server) HangUp() { platform.HangUp(s.web.Config) }
+
 // Violations implements [platform.Driver].
 func (s *Server) Violations() []string {
 	return look(s, func() []string { return slices.Clone(s.violations) })

@@ -155,6 +155,9 @@ func (*Driver) LoseAnswer() {}
 // Outage does nothing.
 func (*Driver) Outage() (end func()) { return func() {} }
 
+// HangUp does nothing.
+func (*Driver) HangUp() {}
+
 // Lenient does nothing.
 func (*Driver) Lenient() {}
 

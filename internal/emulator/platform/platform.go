@@ -2,7 +2,10 @@
 // that one suite can hold every adapter to one contract. It is for tests only.
 package platform
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // A Driver runs one platform's emulator on loopback, as strict as the real
 // service, and acts as its users. People and groups are known by small numbers,
@@ -29,6 +32,8 @@ type Driver interface {
 	Connected() bool
 	// Disconnect breaks the gateway's connections without warning.
 	Disconnect()
+	// HangUp closes the connections that the gateway keeps idle for later requests.
+	HangUp()
 	// Redeliver offers the latest message of a person's once more, as the platform may.
 	Redeliver()
 	// Throttle answers the next send with the platform's rate limit, asking for this wait.
@@ -98,3 +103,9 @@ type Message struct {
 
 // A Button is one choice under a message. Data is whatever the driver needs to press it.
 type Button struct{ Label, Data string }
+
+// HangUp closes a server's idle connections.
+func HangUp(server *http.Server) {
+	server.SetKeepAlivesEnabled(false)
+	server.SetKeepAlivesEnabled(true)
+}

@@ -16,6 +16,7 @@ import (
 	adapter "github.com/clawgate/clawgate/channels/telegram"
 	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/internal/emulator/model"
+	"github.com/clawgate/clawgate/internal/emulator/platform"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 )
 
@@ -54,10 +55,10 @@ type Stage struct {
 }
 
 // New starts the emulators, but not the gateway.
-func New(binary, dir string, platform *telegram.Server, provider *model.Server) (*Stage, error) {
-	s := &Stage{Telegram: platform, Model: provider, Dir: dir, binary: binary}
+func New(binary, dir string, chats *telegram.Server, provider *model.Server) (*Stage, error) {
+	s := &Stage{Telegram: chats, Model: provider, Dir: dir, binary: binary}
 	var urls []string
-	for _, handler := range []http.Handler{platform, provider} {
+	for _, handler := range []http.Handler{chats, provider} {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			s.Close()
@@ -121,8 +122,7 @@ func (s *Stage) Kill() { _ = s.Stop(os.Kill) } // its error says that it was kil
 // HangUp closes the connections to the emulators that are idle.
 func (s *Stage) HangUp() {
 	for _, server := range s.servers {
-		server.SetKeepAlivesEnabled(false)
-		server.SetKeepAlivesEnabled(true)
+		platform.HangUp(server)
 	}
 }
 

@@ -29,6 +29,7 @@ func (d *driver) Settings() map[string]any {
 
 func (*driver) Name() string             { return "xiaoyi" }
 func (*driver) WebhooksAt(string)        {}
+func (d *driver) HangUp()                { platform.HangUp(d.web.Config) }
 func (*driver) Lenient()                 {}
 func (*driver) Traits() platform.Traits  { return platform.Traits{FilesIn: true} }
 func (*driver) UserID(person int) string { return fmt.Sprint("session-", person) }

@@ -80,6 +80,7 @@ func (d *driver) Group(group, thread, person int) platform.Seat {
 }
 
 func (d *driver) Connected() bool             { return d.server.OpenPolls() > 0 }
+func (d *driver) HangUp()                     { platform.HangUp(d.web.Config) }
 func (d *driver) Disconnect()                 { d.web.CloseClientConnections() }
 func (d *driver) Throttle(wait time.Duration) { d.server.Inject(nextSend, telegram.Throttle(wait)) }
 func (d *driver) LoseAnswer()                 { d.server.Inject(nextSend, telegram.Drop()) }
