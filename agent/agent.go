@@ -115,6 +115,7 @@ type turn struct {
 	past         []pastTurn
 	toldFallback bool
 	unheard      unheard // in the current step
+	unseen       string  // the notice of a picture in it that the model is not shown
 }
 
 func (a *Agent) newTurn(run *bus.Run) *turn {
@@ -192,6 +193,7 @@ func (t *turn) react(ctx context.Context) error {
 			return err
 		}
 		t.addVoice(&change)
+		t.addNotices(&change)
 		ends := change.End != "" && !t.isChild() && !t.Task.Requester.Nameless() // in a history that goes on
 		if ends {
 			t.tidy(&change)

@@ -54,9 +54,10 @@ func (t *turn) saveUploads(ctx context.Context, attachments []store.Attachment, 
 		switch {
 		case !strings.HasPrefix(attachment.MediaType, "image/"):
 		case t.model == nil || !t.model.Vision():
-			note += "\n[You cannot see pictures with this model. Tell the sender so.]"
+			note += "\n[You cannot see pictures with this model. " + t.missPicture(t.say("The model here cannot see pictures, so I have yours only as a file.")) + "]"
 		case len(images) == MaxImages || t.image(relative) == nil:
-			note += fmt.Sprintf("\n[This picture is not shown to you: only %d a message are, as PNG, JPEG, WebP or GIF of up to 10 MB.]", MaxImages)
+			told := t.missPicture(t.say("I could not look at every picture. I can see %d a message, as PNG, JPEG, WebP or GIF of up to 10 MB.", MaxImages))
+			note += fmt.Sprintf("\n[This picture is not shown to you: only %d a message are, as PNG, JPEG, WebP or GIF of up to 10 MB. %s]", MaxImages, told)
 		default:
 			images = append(images, relative)
 		}

@@ -25,6 +25,8 @@ type Change struct {
 	Context  store.Context
 	WarnedAt *int
 	Recap    *store.Recap
+	// LostModel names a model that has left the settings. If it is still the conversation's choice, that is undone.
+	LostModel string
 	// Background is work about the conversation that no turn is to wait for. Kind and Input are read.
 	Background []store.Task
 	// Send goes out in order. Kind, Text and File are read, and the Channel and
@@ -198,7 +200,11 @@ func (d *desk) remember(l *line, task *store.Task, seq int, change Change) error
 			return err
 		}
 	}
-	if l.Advance(change.Context) || change.WarnedAt != nil {
+	lost := change.LostModel != "" && change.LostModel == l.Model
+	if lost {
+		l.Model = ""
+	}
+	if l.Advance(change.Context) || change.WarnedAt != nil || lost {
 		l.WarnedAt = *cmp.Or(change.WarnedAt, &l.WarnedAt)
 		if err := d.tx.SaveConversation(l.Conversation); err != nil {
 			return err

@@ -239,6 +239,19 @@ func TestOnlyAnAdminChangesAConversationsModel(t *testing.T) {
 	})
 }
 
+func TestChatIsToldOnceThatItsModelHasLeftTheSettings(t *testing.T) {
+	story(t, func(w *world) {
+		w.ada.says("/model large")
+		delete(w.config.Models, "large")
+		w.apply()
+		w.ada.says("hello")
+		w.ada.gets("the model here is large", "large, is no longer in the settings, so I am using main", "Re: hello")
+		w.restart()
+		w.ada.says("again")
+		w.ada.gets("Re: again")
+	}, func(w *world) { w.config.Models["large"] = w.config.Models[config.MainModel] })
+}
+
 func TestLargeResultIsStoredWholeAndReadOnlyInItsConversation(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the command is for sh")

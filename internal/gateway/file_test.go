@@ -65,16 +65,19 @@ func TestPhotoGoesBothWaysAndIsSeenWithVision(t *testing.T) {
 		w.bob.SendPhoto([]byte("not a picture"), "")
 		w.settle()
 		w.has(w.lastRequest().Last().Text, "not shown to you")
+		w.bob.gets("I could not look at every picture", "Re:")
 	}, withModel(func(c *llm.Config) { c.Vision = true }))
 }
 
-func TestModelWithoutVisionIsToldOfAPhoto(t *testing.T) {
+func TestSenderAndModelWithoutVisionAreToldOfAPhoto(t *testing.T) {
 	story(t, func(w *world) {
 		w.model.Enforce(model.Rules{TextOnly: true})
 		w.bob.SendPhoto(w.picture(), "")
 		w.settle()
-		w.bob.gets("You cannot see pictures")
+		w.bob.gets("The model here cannot see pictures", "You cannot see pictures")
 		w.wantFile(w.attached()[0], string(w.picture()))
+		w.bob.says("hello")
+		w.bob.gets("Re: hello")
 	})
 }
 
