@@ -35,6 +35,8 @@ type Sink interface {
 	Receive(ctx context.Context, events []bus.Inbound) error
 	// Move records that a group has a new id. Repeating it is harmless.
 	Move(from, to string) error
+	// Reopen says that a chat which was [Unreachable] may take messages again. Repeating it is harmless.
+	Reopen(chat string) error
 	// Report says why the channel cannot receive, in words that name the remedy,
 	// or with nil that it can. A channel is down until its first nil.
 	Report(problem error)
@@ -166,7 +168,7 @@ const (
 	// BadMarkup is sent again without styles.
 	BadMarkup
 	// Unreachable means that the chat takes no messages from the bot. They are
-	// kept until it next writes.
+	// kept until it next writes, or is reopened.
 	Unreachable
 	// Refused means that this message can never be sent or edited.
 	Refused

@@ -83,6 +83,8 @@ func (g *gate) aside(ctx context.Context, to bus.Place, notice string) {
 
 func (g *gate) Move(from, to string) error { return g.bus.Move(g.name, from, to) }
 
+func (g *gate) Reopen(chat string) error { return g.bus.Reopen(g.name, chat) }
+
 func (g *gate) Report(problem error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -113,6 +113,11 @@ func (tx *Tx) SaveOutbound(o *Outbound) error {
 		WHERE id = ? AND state <> 'sent' AND parts_sent <= ?`, o.State, o.PartsSent, o.MessageID, o.NotBefore, o.Error, o.SentAt, o.ID, o.PartsSent)
 }
 
+// ParkedThreads returns the threads of a chat that have parked outbounds.
+func (r Reader) ParkedThreads(chat ChatID) ([]string, error) {
+	return rows[string](r, `SELECT DISTINCT thread FROM outbounds WHERE state <> 'sent' AND state = 'parked' AND chat_id = ?`, chat)
+}
+
 // Unpark queues the parked outbounds of a chat's thread again.
 func (tx *Tx) Unpark(chat ChatID, thread string) error {
 	const parked = `state <> 'sent' AND state = 'parked' AND chat_id = ?`

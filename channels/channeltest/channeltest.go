@@ -89,6 +89,9 @@ func (h *Host) Move(from, to string) error {
 	return nil
 }
 
+// Reopen implements [channels.Sink]. A host keeps no outbox.
+func (h *Host) Reopen(string) error { return nil }
+
 // Report implements [channels.Sink].
 func (h *Host) Report(problem error) {
 	h.mu.Lock()

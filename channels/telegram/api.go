@@ -19,6 +19,9 @@ import (
 // callTimeout bounds a call that neither waits for updates nor carries a file.
 const callTimeout = 30 * time.Second
 
+// maxAnswer is far more than a batch of 100 updates takes. The SDK would read without end.
+const maxAnswer = 64 * maxUpdate
+
 type params = tgbotapi.Params
 
 // An api calls the Bot API through the SDK's untyped methods, because its typed
@@ -106,16 +109,19 @@ type exchange struct {
 func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	response, err := e.client.Do(request.WithContext(e.ctx))
 	if err == nil {
-		e.status, response.Body = response.StatusCode, draining{response.Body}
+		e.status, response.Body = response.StatusCode, &draining{io.LimitedReader{R: response.Body, N: maxAnswer}, response.Body}
 	}
 	return response, err
 }
 
 // draining finishes a body before closing it. The SDK stops at the end of the
 // JSON, and a connection is reused only if its body was read to the very end.
-type draining struct{ io.ReadCloser }
+type draining struct {
+	io.LimitedReader
+	body io.ReadCloser
+}
 
-func (d draining) Close() error {
-	_, _ = io.CopyN(io.Discard, d.ReadCloser, 4<<10) // a failure costs only the connection
-	return d.ReadCloser.Close()
+func (d *draining) Close() error {
+	_, _ = io.CopyN(io.Discard, d.body, 4<<10) // a failure costs only the connection
+	return d.body.Close()
 }

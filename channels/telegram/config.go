@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,8 @@ type Config struct {
 	// BaseURL is the Bot API server. Empty means Telegram's own.
 	BaseURL string `json:"base_url,omitempty"`
 	Proxy   string `json:"proxy,omitempty"`
+	// LocalFiles is the folder of a Bot API server that runs with --local, as this host sees it.
+	LocalFiles string `json:"local_files,omitempty"`
 	// RequireMention keeps the bot out of group talk that is not addressed to it. Nil means true.
 	RequireMention *bool `json:"require_mention,omitempty"`
 	// WebhookURL is the public address that leads to POST /telegram on the webhook listener. Empty means polling.
@@ -55,6 +58,8 @@ func (c Config) Validate() error {
 		return errors.New("token is not a bot token: copy all of it from @BotFather (digits, a colon, then letters and digits)")
 	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || strings.ContainsAny(c.BaseURL, "?#"):
 		return errors.New("base_url is not a URL such as " + defaultBaseURL + ": correct it or leave it out")
+	case c.LocalFiles != "" && (!filepath.IsAbs(c.LocalFiles) || c.baseURL() == defaultBaseURL):
+		return errors.New("local_files must be the full path of the folder of your own Bot API server, which base_url names: correct them, or leave it out")
 	case c.PollTimeoutSeconds < 0 || c.PollTimeoutSeconds > maxPollSeconds:
 		return errors.New("poll_timeout_seconds is out of range: give 1 to 50, or leave it out")
 	case c.webhookURL() != "" && !isWebhookURL(c.webhookURL()):
@@ -91,6 +96,13 @@ func (c Config) token() string { return strings.TrimSpace(c.Token) }
 
 func (c Config) baseURL() string {
 	return strings.TrimRight(cmp.Or(strings.TrimSpace(c.BaseURL), defaultBaseURL), "/")
+}
+
+func (c Config) uploadLimit() int64 {
+	if c.LocalFiles != "" {
+		return maxLocalFile
+	}
+	return maxUpload
 }
 
 func (c Config) webhookURL() string { return strings.TrimSpace(c.WebhookURL) }

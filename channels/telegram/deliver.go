@@ -13,6 +13,8 @@ import (
 // A delivery is a batch of updates that has been read, on its way to the sink.
 type delivery struct {
 	legs []leg // those not yet stored
+	// reopened are the chats that have let the bot write again.
+	reopened []string
 	// presses are the ids of the presses, which await an answer.
 	presses []string
 	// offset acknowledges the batch to a poll.
@@ -41,6 +43,10 @@ func (c *Channel) read(batch ...json.RawMessage) *delivery {
 		}
 		if from, to := u.migration(); to != "" {
 			d.legs, events = append(d.legs, leg{events, from, to}), nil
+		} else if s := u.Standing; s != nil && s.canSend() {
+			d.reopened = append(d.reopened, decimal(s.Chat.ID))
+		} else if s != nil { // what the chat is owed is set aside when a send finds this out
+			c.log.Info("the bot was blocked, muted or removed in a Telegram chat", "chat", decimal(s.Chat.ID), "status", s.Now.Status)
 		} else if event, ok := c.reader.Load().read(&u, raw); ok {
 			events = append(events, event)
 			if u.Press != nil {
@@ -67,10 +73,19 @@ func (d *delivery) store(ctx context.Context, sink channels.Sink) error {
 			err = sink.Move(next.from, next.to)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot store what Telegram delivered; check the database and its disk: %w", err)
+			return storageFault(err)
+		}
+	}
+	for _, chat := range d.reopened {
+		if err := sink.Reopen(chat); err != nil {
+			return storageFault(err)
 		}
 	}
 	return nil
+}
+
+func storageFault(err error) error {
+	return fmt.Errorf("cannot store what Telegram delivered; check the database and its disk: %w", err)
 }
 
 // faultyField says where decoding failed. The error's own text can quote the value.

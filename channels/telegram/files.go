@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"path/filepath"
 
 	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
 
@@ -29,8 +30,8 @@ func (c *Channel) upload(ctx context.Context, p params, file bus.File) (bus.Mess
 	switch {
 	case file.Size == 0:
 		return "", wire.Refused("%s is empty, and Telegram takes no empty files", file.Name)
-	case file.Size > maxUpload:
-		return "", wire.Refused("%s is larger than the %d MB that a Telegram bot can send", file.Name, maxUpload/megabyte)
+	case file.Size > c.config.uploadLimit():
+		return "", wire.Refused("%s is larger than the %d MB that a Telegram bot can send", file.Name, c.config.uploadLimit()/megabyte)
 	}
 	content, err := wire.OpenFile(file)
 	if err != nil {
@@ -71,13 +72,21 @@ func (c *Channel) Open(ctx context.Context, attachment bus.Attachment) (io.ReadC
 		Path string `json:"file_path"`
 		Size int64  `json:"file_size"`
 	}
-	switch err := c.api.fetch(ctx, callTimeout, "getFile", params{"file_id": attachment.Ref}, &link); {
-	case says(err, http.StatusBadRequest, "too big"), link.Size > maxDownload:
+	timeout, limit := callTimeout, int64(maxDownload)
+	if c.config.LocalFiles != "" {
+		timeout, limit = localFetchTimeout, maxLocalFile
+	}
+	switch err := c.api.fetch(ctx, timeout, "getFile", params{"file_id": attachment.Ref}, &link); {
+	case says(err, http.StatusBadRequest, "too big"):
 		return nil, wire.TooBig(maxDownload)
+	case link.Size > limit:
+		return nil, wire.TooBig(limit)
 	case err != nil:
 		return nil, classify(err)
-	case link.Path == "" || path.IsAbs(link.Path):
-		return nil, wire.Refused("the Bot API server gave no link to the file: if it is your own, run it without --local")
+	case link.Path == "":
+		return nil, wire.Refused("the Bot API server gave no link to the file")
+	case path.IsAbs(link.Path) || filepath.IsAbs(link.Path):
+		return c.openLocal(link.Path)
 	}
 
 	body, err := wire.Download(ctx, c.api.client, c.api.fileURL+(&url.URL{Path: link.Path}).EscapedPath(), nil, maxDownload)

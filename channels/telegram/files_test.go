@@ -133,3 +133,53 @@ func TestOpenKeepsToTheLimit(t *testing.T) {
 		})
 	}
 }
+
+func TestLocalServersFilesAreReadFromItsFolder(t *testing.T) {
+	folder, large := t.TempDir(), make([]byte, maxDownload+1)
+	onStage(t, setup{Config{LocalFiles: folder}, emulator.Options{Local: folder}}, func(t *testing.T, s *stage) {
+		s.ada.SendDocument("big.bin", large, "")
+		s.run()
+		s.Inject(emulator.On{Method: "getFile"}, emulator.Delay(5*time.Minute))
+		if data, err := s.open(s.received()[0].Message.Attachments[0]); err != nil || len(data) != len(large) {
+			t.Fatalf("got %d bytes, %v", len(data), err)
+		}
+		if limit := s.channel.Capabilities().MaxUpload; limit != 2_000_000_000 {
+			t.Errorf("files of %d bytes can be sent", limit)
+		}
+	})
+
+	own, other := strings.Replace(emulator.Token, ":", "~", 1), filepath.Join(folder, "7~another-bot")
+	if err := os.WriteFile(other, []byte("not ours"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_ = os.Symlink(other, filepath.Join(folder, own, "link")) // where that takes a privilege, it is one more missing file
+	for path, words := range map[string]string{
+		"/srv/7~another-bot":                "outside the bot's folder",
+		"/srv/" + own + "/../7~another-bot": "local_files",
+		"/srv/" + own + "/link":             "local_files",
+		"/srv/" + emulator.Token + "/gone":  "local_files",
+	} {
+		onStage(t, setup{Config: Config{LocalFiles: folder}}, func(t *testing.T, s *stage) {
+			s.handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				_, _ = io.WriteString(w, `{"ok":true,"result":{"file_path":"`+path+`"}}`)
+			})
+			_, err := s.open(bus.Attachment{Ref: "f"})
+			if wantFailure(t, err, channels.Refused, words); strings.Contains(err.Error(), own[len(own)-8:]) {
+				t.Errorf("the token is in %v", err)
+			}
+		})
+	}
+}
+
+func TestAnswerWithoutEndIsCutOff(t *testing.T) {
+	onStage(t, setup{}, func(t *testing.T, s *stage) {
+		s.handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, err := io.WriteString(w, `{"ok":true,"result":"`)
+			for more := strings.Repeat("a", 1<<20); err == nil; {
+				_, err = io.WriteString(w, more)
+			}
+		})
+		_, err := s.channel.Send(t.Context(), adasChat, hello)
+		wantFailure(t, err, channels.Transient, "without an answer")
+	})
+}

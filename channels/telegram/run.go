@@ -9,7 +9,7 @@ import (
 )
 
 // allowedUpdates goes with every poll and every webhook, or another program's last choice would apply.
-const allowedUpdates = `["message","callback_query"]`
+const allowedUpdates = `["message","callback_query","my_chat_member"]`
 
 // Run polls, or keeps the webhook registered, until ctx ends, and then returns
 // nil. It never gives up: each failure goes to the sink's Report and is retried.

@@ -61,7 +61,7 @@ func (c *Channel) Capabilities() channels.Capabilities {
 	return channels.Capabilities{
 		Text:               markup.Limits{Length: textBody.maxUnits, Spans: spans, DetailBytes: detailBytes},
 		Caption:            markup.Limits{Length: textCaption.maxUnits, Spans: spans, DetailBytes: detailBytes},
-		MaxUpload:          maxUpload,
+		MaxUpload:          c.config.uploadLimit(),
 		AccountRates:       []channels.Rate{{Count: 30, Per: time.Second}},
 		DirectRates:        []channels.Rate{perChat},
 		GroupRates:         []channels.Rate{perChat, {Count: 20, Per: time.Minute}},

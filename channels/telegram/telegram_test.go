@@ -41,6 +41,8 @@ func TestValidateNamesTheKeyAndHidesTheValue(t *testing.T) {
 		{Config{Token: token, WebhookURL: "bot.example/telegram"}, "webhook_url "},
 		{Config{Token: token, WebhookSecret: token}, "webhook_secret "},
 		{Config{Token: token, WebhookSecret: "short"}, "webhook_secret "},
+		{Config{Token: token, LocalFiles: t.TempDir()}, "local_files "},
+		{Config{Token: token, LocalFiles: "files", BaseURL: "http://127.0.0.1:8081"}, "local_files "},
 		{Config{Token: token, PollTimeoutSeconds: 51}, "poll_timeout_seconds "},
 		{Config{Token: token, Access: channels.Access{Admins: []channels.ID{"*"}}}, "admins "},
 	} {
@@ -127,6 +129,7 @@ type echo struct {
 
 func (e echo) Move(_, _ string) error { return nil }
 func (e echo) Report(error)           {}
+func (e echo) Reopen(string) error    { return nil }
 func (e echo) Receive(ctx context.Context, events []bus.Inbound) error {
 	for _, event := range events {
 		_, err := e.channel.Send(ctx, event.Place, e.reply)

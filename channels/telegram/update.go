@@ -10,9 +10,25 @@ import (
 // gateway reads. The SDK's types lack topics, quotes and forward origins.
 
 type update struct {
-	ID      int64    `json:"update_id"`
-	Message *message `json:"message"`
-	Press   *press   `json:"callback_query"`
+	ID       int64     `json:"update_id"`
+	Message  *message  `json:"message"`
+	Press    *press    `json:"callback_query"`
+	Standing *standing `json:"my_chat_member"`
+}
+
+// A standing is the bot's new place in a chat: it has been blocked or unblocked, added, muted or removed.
+type standing struct {
+	Chat chat `json:"chat"`
+	Now  struct {
+		Status string `json:"status"`
+		// These two come with the status "restricted".
+		IsMember bool `json:"is_member"`
+		CanSend  bool `json:"can_send_messages"`
+	} `json:"new_chat_member"`
+}
+
+func (s *standing) canSend() bool {
+	return s.Now.Status == "member" || s.Now.Status == "administrator" || s.Now.IsMember && s.Now.CanSend
 }
 
 // migration returns the ids of a group that has become a supergroup. Telegram

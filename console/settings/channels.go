@@ -62,6 +62,7 @@ func channelForm(name string) form {
 		{name: "webhook_url", label: locale.Phrase("Webhook address"), hint: locale.Phrase("Empty means polling."), traits: advanced},
 		{name: "webhook_secret", label: locale.Phrase("Webhook secret"), hint: locale.Phrase("Empty means one derived from the token."), traits: advanced | hidden},
 		{name: "poll_timeout_seconds", label: locale.Phrase("Seconds that a poll waits"), usual: "25", traits: advanced},
+		{name: "local_files", label: locale.Phrase("Folder of a local Bot API server"), traits: advanced},
 		{name: "delete_webhook", label: locale.Phrase("Take the bot from another program's webhook"), traits: advanced},
 		{name: "encrypt_key", label: "Encrypt Key", hint: locale.Phrase("With one, events arrive by webhook."), traits: advanced | hidden},
 		{name: "verification_token", label: "Verification Token", traits: advanced | hidden},

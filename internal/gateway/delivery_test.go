@@ -119,6 +119,28 @@ func TestBlockedChatGetsItsRepliesWhenItWrites(t *testing.T) {
 	}, provoking(403))
 }
 
+func TestChatThatLetsTheBotBackInGetsItsReplies(t *testing.T) {
+	story(t, func(w *world) {
+		w.on("report", after(15*time.Second, answer("The report.")))
+		first, second := w.bob.inTopic(team, 7), w.cyd.inTopic(team, 9)
+		first.Say(telegram.Mention + " report")
+		second.says("report")
+		w.telegram.Block(team)
+		w.wait(time.Hour)
+		w.has(w.log(), "blocked, muted or removed")
+		w.telegram.Push("my_chat_member", `{"chat":{"id":-1001},"new_chat_member":{"status":"restricted","is_member":true}}`)
+		w.telegram.Unblock(-1009) // a group that has never written
+		w.settle()
+		w.equal("attempts", len(w.telegram.Calls("sendMessage")), 2)
+		w.stop()
+		w.telegram.Unblock(team)
+		w.start()
+		w.settle()
+		first.gets("The report.")
+		second.gets("The report.")
+	}, provoking(403))
+}
+
 func TestRefusedFileIsReportedAndHoldsNothingUp(t *testing.T) {
 	story(t, func(w *world) {
 		w.writeFile(w.bob.file("a_b.txt"), "text")

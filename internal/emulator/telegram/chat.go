@@ -91,17 +91,23 @@ func (s *Server) Migrate(from, to int64) {
 
 // Block has a person block the bot, or a group remove it. Calls about the chat
 // fail with 403 until someone next writes there.
-func (s *Server) Block(chatID int64) {
+func (s *Server) Block(chatID int64) { s.setBlocked(chatID, true) }
+
+// Unblock has a person unblock the bot, or a group add it again, without a message.
+func (s *Server) Unblock(chatID int64) { s.setBlocked(chatID, false) }
+
+func (s *Server) setBlocked(chatID int64, blocked bool) {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	c := s.chat(chatID)
-	c.blocked = true
+	c.blocked = blocked
+	member := map[bool]object{false: {"user": botUser(), "status": "member"}, true: {"user": botUser(), "status": "kicked", "until_date": 0}}
 	s.emit("my_chat_member", object{
 		"chat":            c.wire(),
 		"from":            User{ID: max(chatID, 1), Name: c.name}.wire(),
 		"date":            s.options.Now().Unix(),
-		"old_chat_member": object{"user": botUser(), "status": "member"},
-		"new_chat_member": object{"user": botUser(), "status": "kicked", "until_date": 0},
+		"old_chat_member": member[!blocked],
+		"new_chat_member": member[blocked],
 	})
 }
 

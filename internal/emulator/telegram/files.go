@@ -10,8 +10,11 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/atomicfile"
 )
 
 const (
@@ -65,12 +68,23 @@ func (s *Server) getFile(req request) (object, *refusal) {
 	switch {
 	case !known:
 		return nil, badRequest("invalid file_id")
+	case s.options.Local != "":
+		return s.saveLocally(id, data)
 	case len(data) > maxDownload:
 		return nil, badRequest("file is too big")
 	}
 	link := s.opaqueID("documents/file_")
 	s.paths[link] = filePath{id, s.options.Now().Add(pathLife)}
 	return object{"file_id": id, "file_unique_id": "unique-" + id, "file_size": len(data), "file_path": link}, nil
+}
+
+// saveLocally is getFile of a server that runs with --local in a container, on a file system without colons.
+func (s *Server) saveLocally(id string, data []byte) (object, *refusal) {
+	name := path.Join(strings.Replace(Token, ":", "~", 1), s.opaqueID("documents/file_"))
+	if err := atomicfile.Save(s.options.Local, filepath.FromSlash(name), bytes.NewReader(data)); err != nil {
+		return nil, badRequest("wrong file_id or the file is temporarily unavailable")
+	}
+	return object{"file_id": id, "file_unique_id": "unique-" + id, "file_size": len(data), "file_path": "/var/lib/telegram-bot-api/" + name}, nil
 }
 
 func (s *Server) download(req request) response {

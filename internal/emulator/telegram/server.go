@@ -41,6 +41,8 @@ type Options struct {
 	Privacy bool
 	// NoDrafts makes sendMessageDraft unknown, as on an older server.
 	NoDrafts bool
+	// Local, if not empty, is where the folder of a server run with --local is mounted.
+	Local string
 	// NoRateLimits accepts sends and edits at any pace.
 	NoRateLimits bool
 	// Now dates messages and drives expiry and rate limits. Nil means [time.Now].
