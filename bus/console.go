@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"context"
 	"errors"
 	"os"
 
@@ -61,6 +62,7 @@ func (b *Bus) Arrange(thread string, change func(*store.Tx) error) error {
 }
 
 // DeleteThread stops the work in a thread of the console, removes its jobs, and deletes all that was said in it.
+// The thread is out of view after one short write. If the rest is cut short, the next sweep finishes it.
 func (b *Bus) DeleteThread(thread string) error {
 	var files []*Outbound
 	err := b.transact(func(d *desk) error {
@@ -88,7 +90,7 @@ func (b *Bus) DeleteThread(thread string) error {
 	for _, o := range files {
 		_ = os.Remove(o.File.Path) // sweepSpool finds what is left
 	}
-	return nil
+	return b.store.FinishDeletions(context.Background())
 }
 
 // abandon cancels all that is open in a conversation.

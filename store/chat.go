@@ -85,9 +85,10 @@ func (tx *Tx) SetChatAgent(id ChatID, agent string) error {
 // a message from there came first and made a chat, that one's work passes to this.
 func (tx *Tx) MoveChat(chat *Chat, to string) error {
 	// At the new address these ids name other messages.
-	err := tx.exec(`UPDATE outbounds SET message_id = '', reply_to = '' WHERE chat_id = ? AND (pause_id <> 0 OR state <> 'sent')`, chat.ID)
-	if err != nil {
-		return err
+	for _, needed := range []string{`state <> 'sent' AND state IN ('pending', 'parked', 'failed')`, `pause_id <> 0 AND pause_id > 0`} { // each has an index
+		if err := tx.exec(`UPDATE outbounds SET message_id = '', reply_to = '' WHERE chat_id = ? AND `+needed, chat.ID); err != nil {
+			return err
+		}
 	}
 	early, err := tx.FindChat(chat.Channel, to)
 	if err != nil {

@@ -35,7 +35,7 @@ func (r Reader) NextMention(q MentionQuery) (_ *Mention, next TaskID, _ error) {
 	found, err := first(rows[*Mention](r, `SELECT c.id, channel, address, direct, requester_name AS name, t.id AS task_id, `+said+` AS text,
 		coalesce((SELECT title FROM console_threads WHERE thread = c.thread), '') AS title
 		FROM tasks t CROSS JOIN conversations c ON c.id = t.conversation_id CROSS JOIN chats ON chats.id = c.chat_id CROSS JOIN steps s ON s.task_id = t.id
-		WHERE t.id >= ? AND t.id < ? AND +t.parent_id = 0 AND +c.about = 0 AND c.job_id = 0 AND (channel <> '`+ConsoleChannel+`') = ? AND c.id NOT `+among+`
+		WHERE t.id >= ? AND t.id < ? AND +t.parent_id = 0 AND +c.about = 0 AND c.job_id = 0 AND (channel <> '`+ConsoleChannel+`') = ? AND c.id NOT `+among+` AND `+notDeleted+`
 		AND role <> 'tool' AND `+said+` LIKE ? ESCAPE '!' ORDER BY t.id DESC LIMIT 1`,
 		"\n", next, q.Before, q.Others, list(q.Except), "\n", containing(q.Words)))
 	if found != nil {

@@ -58,15 +58,62 @@ func grow(b *testing.B, s *Store, messages int) {
 	}
 }
 
-// BenchmarkEveryMethodAtAMillionMessages names each method that takes over 2 ms, and so may scan.
-func BenchmarkEveryMethodAtAMillionMessages(b *testing.B) {
+// beside does some long work once, and reports how long other writes wait meanwhile.
+func beside(b *testing.B, s *Store, name string, work func() error) {
+	b.Run(name, func(b *testing.B) {
+		if b.N > 1 {
+			b.Skip("it changes the store, so run it with -benchtime 1x")
+		}
+		done := make(chan error, 1)
+		go func() { done <- work() }()
+		var waits []time.Duration
+		for ; len(done) == 0 || waits == nil; time.Sleep(2 * time.Millisecond) {
+			asked := time.Now()
+			write(b, s, func(tx *Tx) error { return tx.SetNotes("c", map[string]string{"at": fmt.Sprint(asked)}) })
+			waits = append(waits, time.Since(asked))
+		}
+		if err := <-done; err != nil {
+			b.Fatal(err)
+		}
+		slices.Sort(waits)
+		b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "median-wait-ms")
+		b.ReportMetric(waits[len(waits)-1].Seconds()*1000, "longest-wait-ms")
+	})
+}
+
+// BenchmarkMillionTurns looks for scans in a store of that many, and then times the jobs that change much of it.
+func BenchmarkMillionTurns(b *testing.B) {
 	s := open(b, b.TempDir())
 	populate(b, s, "1")
 	grow(b, s, 1_000_000)
+	b.Run("every method", func(b *testing.B) { nameSlowMethods(b, s) })
+
+	erase := func(person PersonID) func() error {
+		return func() error {
+			footprint, err := s.FootprintOf(Task{ID: 1 << 40, ConversationID: 1 << 40, Requester: person})
+			return cmp.Or(err, s.Erase(footprint, s.Write))
+		}
+	}
+	beside(b, s, "a group moves", func() error {
+		return s.Write(func(tx *Tx) error { return tx.MoveChat(&Chat{ID: 11, Channel: "1"}, "new") })
+	})
+	beside(b, s, "erasing 100 turns", erase("1:9999"))
+	beside(b, s, "deleting 100,000 turns", func() error {
+		err := s.Write(func(tx *Tx) error {
+			_, err := tx.DeleteThread("1", []ConversationID{1})
+			return err
+		})
+		return cmp.Or(err, s.FinishDeletions(b.Context()))
+	})
+	beside(b, s, "erasing 100,000 turns", erase("1:1"))
+	beside(b, s, "the rewrite after an erasure", s.Scrub)
+}
+
+// nameSlowMethods prints each that takes over 2 ms, and so may scan.
+func nameSlowMethods(b *testing.B, s *Store) {
 	calls := map[string]func(){}
 	for method := range reflect.TypeFor[*Tx]().Methods() {
-		// Erasing the one person who has a tenth of everything, or restoring a backup, is no path that anyone waits on.
-		if !slices.Contains([]string{"OnCommit", "OnRollback", "Erase", "MovePaths"}, method.Name) {
+		if !slices.Contains([]string{"OnCommit", "OnRollback", "MovePaths"}, method.Name) { // nobody else waits on a restore
 			calls[method.Name] = func() { _ = callWithSamples(s, method) }
 		}
 	}
@@ -76,21 +123,17 @@ func BenchmarkEveryMethodAtAMillionMessages(b *testing.B) {
 		calls["Traces by "+name] = func() { _, _ = s.Traces(filter, 50) }
 	}
 	calls["SpentToday"] = func() { _, _ = s.SpentToday("1:1", 1) }
-	calls["an erasure"] = func() {
-		footprint, _ := s.FootprintOf(Task{ID: 1 << 40, ConversationID: 1 << 40, Requester: "1:9999"})
-		_ = s.Write(func(tx *Tx) error { return cmp.Or(tx.Erase(footprint), errSampled) })
-	}
 	for b.Loop() {
 		for _, name := range slices.Sorted(maps.Keys(calls)) {
 			var times []time.Duration
 			// After five calls PostgreSQL may settle on one plan for all arguments.
-			for begun := time.Now(); len(times) < 12 && time.Since(begun) < time.Second; {
+			for begun := time.Now(); len(times) < 12 && time.Since(begun) < time.Second/2; {
 				start := time.Now()
 				calls[name]()
 				times = append(times, time.Since(start))
 			}
 			if early, late := slices.Min(times[:min(len(times), 5)]), slices.Min(times[len(times)*2/3:]); max(early, late) > 2*time.Millisecond {
-				fmt.Printf("%-24s %12v at first, %12v later\n", name, early, late)
+				fmt.Printf("  %-24s %7.1f ms at first, %7.1f ms later\n", name, early.Seconds()*1000, late.Seconds()*1000)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 )
 
 // The kinds of task that serve a person's rights over their data.
@@ -14,6 +15,9 @@ const (
 	// taskErased is all that is left of a task in a group: it keeps its place, so that positions never go back.
 	taskErased TaskKind = "erased"
 )
+
+// blankTask sets the columns of a task that is erased or deleted.
+const blankTask = `kind = '` + string(taskErased) + `', input = '{}', failure = '', report = NULL, brief = NULL, parent_id = 0, pause_id = 0, lease = 0`
 
 // OpenTasksOf returns a person's tasks that have not ended and are no children.
 func (r Reader) OpenTasksOf(person PersonID) ([]Task, error) {
@@ -46,19 +50,25 @@ func (r Reader) FootprintOf(request Task) (f Footprint, err error) {
 	}
 	f.Chats, err = rows[Chat](r, named(`SELECT * FROM chats WHERE direct AND channel || ':' || address = @person OR id IN (
 		SELECT chat_id FROM conversations WHERE id = @conversation OR id IN (SELECT conversation_id FROM tasks WHERE id IN own_tasks))
-		OR NOT direct AND id IN (SELECT chat_id FROM conversations WHERE id IN (SELECT conversation_id FROM pauses WHERE decided_by = @person))`), f.names())
+		OR NOT direct AND id IN (SELECT chat_id FROM conversations WHERE id IN (SELECT conversation_id FROM pauses WHERE decided_by = @person))
+		OR id IN (SELECT chat_id FROM erasing WHERE person = @person AND visited)`), f.names())
 	return f, err
 }
 
-// named lets a statement use the sets below, and the values of [Footprint.names].
+// named lets a statement use the sets below, and the values of [Footprint.names]. It sends only the sets that are used, as some are large.
 func named(statement string) string {
-	const ids = `(SELECT CAST(value AS BIGINT) AS value FROM json_each`
-	return setNames().ReplaceAllString(`WITH own_tasks AS `+ids+`(@tasks)), own_chats AS `+ids+`(@direct)), shared_chats AS `+ids+`(@groups)),
-		own_conversations AS (SELECT id FROM conversations WHERE chat_id IN own_chats AND id < @conversation),
-		shared_conversations AS (SELECT id FROM conversations WHERE chat_id IN shared_chats) `+strings.ReplaceAll(statement, "\t", " "), `IN (SELECT * FROM $1)`)
+	const ids = `SELECT CAST(value AS BIGINT) AS value FROM json_each`
+	sets := map[string]string{
+		"own_tasks": ids + `(@tasks)`, "own_chats": ids + `(@direct)`, "shared_chats": ids + `(@groups)`,
+		"own_conversations":    `SELECT id FROM conversations WHERE chat_id IN (` + ids + `(@direct)) AND id < @conversation`,
+		"shared_conversations": `SELECT id FROM conversations WHERE chat_id IN (` + ids + `(@groups))`,
+	}
+	return setNames().ReplaceAllStringFunc(strings.ReplaceAll(statement, "\t", " "), func(test string) string {
+		return `IN (` + sets[strings.TrimPrefix(test, "IN ")] + `)`
+	})
 }
 
-var setNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bIN ((own|shared)_\w+)`) })
+var setNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bIN (own|shared)_\w+`) })
 
 func (f Footprint) names() map[string]any {
 	chats := map[bool][]ChatID{}
@@ -68,6 +78,7 @@ func (f Footprint) names() map[string]any {
 	return map[string]any{
 		"person": f.request.Requester, "conversation": f.request.ConversationID, "asked": f.request.CreatedAt,
 		"tasks": list(f.tasks).json(), "direct": list(chats[true]).json(), "groups": list(chats[false]).json(), "erased": ErasedText,
+		"yesterday": Now().Add(-25 * time.Hour).Day(),
 	}
 }
 

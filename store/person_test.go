@@ -29,7 +29,8 @@ var elsewhere = map[string]string{
 // unexported says why a table that erasure changes is in no export.
 var unexported = map[string]string{
 	"trace_texts": "the operator's prompts, and copies of memories and recaps", "postings": "an index", "link_requests": "codes that last ten minutes",
-	"knocks":   "a stranger's name for a day, which their admission deletes",
+	"knocks":  "a stranger's name for a day, which their admission deletes",
+	"erasing": "ids, until an erasure ends", "deletions": "ids, until a deletion ends",
 	"receipts": "keys that last a day, with copies of outbounds",
 }
 
@@ -39,7 +40,9 @@ func TestErasureAndExportAccountForEveryTable(t *testing.T) {
 		t.Fatal(tables, err)
 	}
 	for _, table := range tables {
-		erased := slices.ContainsFunc(erasures, regexp.MustCompile(`^(DELETE FROM|UPDATE) `+table+` `).MatchString)
+		erased := slices.ContainsFunc(erasures, func(p pass) bool {
+			return slices.ContainsFunc(p.changes, regexp.MustCompile(`^(DELETE FROM|UPDATE) `+table+` `).MatchString)
+		})
 		if !erased && elsewhere[table] == "" {
 			t.Errorf("erasure does not account for the table %s: add a statement to erasures, or say in elsewhere why none is needed", table)
 		}

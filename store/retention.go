@@ -12,8 +12,6 @@ const (
 	keyLifetime = 7 * 24 * time.Hour
 	// detailLifetime is that of a model call's record, and of an outbound that has been delivered or given up.
 	detailLifetime = 30 * 24 * time.Hour
-	// sweepBatch is how many rows one transaction removes.
-	sweepBatch = 200
 )
 
 // spentOutbound is true of an outbound that nothing will send, amend or answer. The
@@ -38,6 +36,9 @@ type expiry struct {
 // Sweep removes what is past its time. It looks for rows beside the writer, and then
 // removes a few at a time, so that no other write waits for long. It stops early if ctx ends.
 func (s *Store) Sweep(ctx context.Context) error {
+	if err := s.FinishDeletions(ctx); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("empty deleted conversations: %w", err)
+	}
 	now := Now()
 	old := now.Add(-detailLifetime)
 	for _, e := range []expiry{
@@ -85,7 +86,7 @@ func (s *Store) expire(ctx context.Context, e expiry) error {
 	for last := ""; ctx.Err() == nil; {
 		w := conditions{e.condition, []any{e.before}}
 		where(&w, `(`+key+`) > (`+parts("CAST(? AS TEXT)")+`)`, last)
-		keys, err := rows[string](s.Reader, `SELECT CAST(json_array(`+key+`) AS TEXT) FROM `+e.table+` WHERE `+w.sql+` ORDER BY `+key+` LIMIT ?`, append(w.args, sweepBatch)...)
+		keys, err := rows[string](s.Reader, `SELECT CAST(json_array(`+key+`) AS TEXT) FROM `+e.table+` WHERE `+w.sql+` ORDER BY `+key+` LIMIT ?`, append(w.args, batchSize)...)
 		if len(keys) == 0 {
 			return err
 		}

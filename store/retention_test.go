@@ -25,7 +25,7 @@ func wantRows(t *testing.T, s *Store, query, want string) {
 
 func TestSweepRemovesWhatIsOldAndKeepsTheTotals(t *testing.T) {
 	s := open(t, t.TempDir())
-	const many = 2*sweepBatch + 7
+	const many = 2*batchSize + 7
 	for _, days := range []int{40, 8, 6} {
 		daysAgo(t, s, days, func(tx *Tx) (err error) {
 			for i := 0; i < many && err == nil; i++ {

@@ -38,7 +38,7 @@ func constantStatements(t *testing.T) map[string]gotoken.Position {
 	// Without its imports the package has errors, but its constants are still worked out.
 	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
 	_, _ = (&types.Config{Error: func(error) {}}).Check("store", set, files, info)
-	statement, elsewhere := regexp.MustCompile(`^\s*(SELECT|INSERT|UPDATE|DELETE|WITH) `), regexp.MustCompile(`sqlite_|pragma_|@\w|IN own_|%d`)
+	statement, elsewhere := regexp.MustCompile(`^\s*(SELECT|INSERT|UPDATE|DELETE|WITH) `), regexp.MustCompile(`sqlite_|pragma_|@\w|IN (own_|shared_|batch)|%d`)
 	found := map[string]gotoken.Position{}
 	for _, file := range files {
 		for node := range ast.Preorder(file) {

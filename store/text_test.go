@@ -66,7 +66,9 @@ func TestAwkwardTextIsKeptFoundExportedAndErased(t *testing.T) {
 	if err := errors.Join(err, json.Unmarshal([]byte(input), &exported)); err != nil || exported.Text != inJSON || exported.Quote != nil {
 		t.Errorf("the export has %q: %v", input, err)
 	}
-	write(t, s, func(tx *Tx) error { return tx.Erase(footprint) })
+	if err := s.Erase(footprint, s.Write); err != nil {
+		t.Fatal(err)
+	}
 	if err := s.Scrub(); err != nil {
 		t.Error(err)
 	}

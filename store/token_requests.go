@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 )
@@ -70,29 +69,12 @@ func (s *Store) sweepRequests(ctx context.Context, now Instant) error {
 		return err
 	}
 	spent, err := rows[ConversationID](s.Reader, spentRequests, old)
-	for batch := range slices.Chunk(spent, sweepBatch) {
+	for batch := range slices.Chunk(spent, batchSize) {
 		if err == nil && ctx.Err() == nil {
-			err = s.writeUnchecked(func(tx *Tx) error { return tx.deleteRequests(list(batch)) })
+			err = s.Write(func(tx *Tx) error { return tx.deleteRequests(list(batch)) })
 		}
 	}
 	return err
-}
-
-// writeUnchecked makes a write by itself, without checking foreign keys. To check
-// them, SQLite would read every task once for each conversation that is deleted. PostgreSQL has indexes for that.
-func (s *Store) writeUnchecked(change func(*Tx) error) error {
-	if s.Shared() {
-		return s.Write(change)
-	}
-	w := s.writer
-	w.busy <- struct{}{}
-	defer func() { <-w.busy }()
-	if err := w.db.Exec("PRAGMA foreign_keys = OFF").Error; err != nil {
-		return err
-	}
-	alone := []*job{{change: change, done: make(chan struct{})}}
-	w.settle(alone, w.commit(alone))
-	return errors.Join(alone[0].err, w.db.Exec("PRAGMA foreign_keys = ON").Error)
 }
 
 // These delete the rows of some conversations, and of their tasks.

@@ -49,9 +49,6 @@ func TestSweepRemovesOnlyOldRequestsOfNamelessCallers(t *testing.T) {
 	if err := s.Sweep(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if s.Write(func(tx *Tx) error { return tx.AddTask(&Task{ConversationID: 99}) }) == nil {
-		t.Error("foreign keys are no longer checked")
-	}
 	kept := []string{"named", "young", "newest"}
 	for query, want := range map[string][]string{
 		`SELECT thread FROM conversations ORDER BY id`: kept, `SELECT thread FROM outbounds ORDER BY id`: kept,

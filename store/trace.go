@@ -3,7 +3,9 @@ package store
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // A TraceFilter chooses tasks. A field that is zero leaves none out.
@@ -61,13 +63,23 @@ func (r Reader) Traces(f TraceFilter, most int) ([]TraceSummary, error) {
 	}
 	where(&w, agentOfTask+` = ?`, f.Agent)
 	if f.Keyword != "" {
-		pattern := "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(f.Keyword) + "%"
-		const inStep = `(text LIKE ? ESCAPE '\' OR detail <> '{}' AND EXISTS (SELECT 1 FROM json_each(detail -> 'calls')
-			WHERE value ->> 'name' LIKE ? ESCAPE '\' OR value ->> 'arguments' LIKE ? ESCAPE '\'))`
+		pattern := containing(f.Keyword)
+		// Parsing JSON costs far more than a look at its text, in which anything may stand for a character that is escaped.
+		mayHold := strings.Map(func(r rune) rune {
+			if !unicode.IsPrint(r) || strings.ContainsRune(`"\<>&`+"\uFFFD", r) {
+				return '%'
+			}
+			return r
+		}, pattern)
+		const like = ` LIKE ? ESCAPE '!'`
+		const inStep = `(text` + like + ` OR detail` + like + ` AND EXISTS (SELECT 1 FROM json_each(detail -> 'calls')
+			WHERE value ->> 'name'` + like + ` OR value ->> 'arguments'` + like + `))`
+		forStep := []any{pattern, mayHold, pattern, pattern}
 		// Few tasks have children, and walking a family costs far more than looking for one.
-		where(&w, `(t.input ->> 'text' LIKE ? ESCAPE '\' OR t.failure LIKE ? ESCAPE '\' OR EXISTS (SELECT 1 FROM steps WHERE task_id = t.id AND `+inStep+`)
+		w.sql += ` AND (t.input` + like + ` AND t.input ->> 'text'` + like + ` OR t.failure` + like + ` OR EXISTS (SELECT 1 FROM steps WHERE task_id = t.id AND ` + inStep + `)
 			OR EXISTS (SELECT 1 FROM tasks WHERE parent_id <> 0 AND parent_id = t.id)
-				AND EXISTS (SELECT 1 FROM steps WHERE task_id IN `+family+` AND `+inStep+`))`, pattern)
+				AND EXISTS (SELECT 1 FROM steps WHERE task_id IN ` + family + ` AND ` + inStep + `))`
+		w.args = slices.Concat(w.args, []any{mayHold, pattern, pattern}, forStep, forStep)
 	}
 	return r.summaries(w, most)
 }
@@ -89,7 +101,7 @@ func (r Reader) ChildTraces(parent TaskID) ([]TraceSummary, error) {
 func (r Reader) summaries(w conditions, most int) ([]TraceSummary, error) {
 	found, err := rows[TraceSummary](r, `SELECT t.*, `+agentOfTask+` AS agent, chats.channel || ':' || chats.address AS chat
 		FROM tasks t CROSS JOIN conversations c CROSS JOIN chats
-		WHERE c.id = t.conversation_id AND chats.id = c.chat_id`+w.sql+` ORDER BY t.id DESC LIMIT ?`, append(w.args, most)...)
+		WHERE c.id = t.conversation_id AND chats.id = c.chat_id AND `+notDeleted+w.sql+` ORDER BY t.id DESC LIMIT ?`, append(w.args, most)...)
 	if len(found) == 0 {
 		return nil, err
 	}

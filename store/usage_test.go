@@ -2,9 +2,6 @@ package store
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -92,8 +89,7 @@ func TestMergedChatsShareTheirTotals(t *testing.T) {
 
 // BenchmarkMillionCalls reads a year of 250,000 turns with four calls each, by 100 people in 100 chats, to two models.
 func BenchmarkMillionCalls(b *testing.B) {
-	dir := b.TempDir()
-	s, now := openFile(b, dir), Now()
+	s, now := openFile(b, b.TempDir()), Now()
 	write(b, s, func(tx *Tx) error {
 		const count = `WITH RECURSIVE n (i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < ?) `
 		return errors.Join(
@@ -103,7 +99,6 @@ func BenchmarkMillionCalls(b *testing.B) {
 				SELECT id, '', '', '', 0, '', '', 0, 0, 0, 0, 0, 0, 0, 0, 0 FROM chats`),
 			tx.exec(count+`INSERT INTO tasks (conversation_id, requester, requester_name, kind, input, state, lease, crashes, acting, pause_id, held_until, joined_to, trusted, parent_id, spent, position, created_at, ended_at)
 				SELECT i % 100 + 1, 'c:' || (i % 100 + 1), '', '', '{"text":"a question"}', 'completed', 1, 0, 0, 0, 0, 0, 0, 0, 0, i, ? - (250000 - i) * 126000, 1 FROM n`, 250_000, now),
-			tx.exec(`INSERT INTO steps SELECT tasks.id, value, 'user', 'some words that were said', '{}', created_at FROM tasks, json_each('[0, 1]')`),
 			tx.exec(`INSERT INTO usages SELECT tasks.id, value, conversation_id, requester, 'main', 'model' || (value % 2), 'loop', 'ok', 900, 90, 0, 0, 5, created_at, 0, 0, 0, '{"stored":2}'
 				FROM tasks, json_each('[1, 2, 3, 4]')`),
 			tx.exec(`INSERT INTO usage_totals SELECT date(created_at / 1000, 'unixepoch'), requester, conversation_id, agent, model, purpose, 1, 0,
@@ -113,7 +108,6 @@ func BenchmarkMillionCalls(b *testing.B) {
 	totals := func(f UsageFilter, by ...Dimension) func() error {
 		return func() error { _, err := s.UsageTotals(f, by...); return err }
 	}
-	traces := func(f TraceFilter) func() error { return func() error { _, err := s.Traces(f, 20); return err } }
 	for _, query := range []struct {
 		name string
 		run  func() error
@@ -123,10 +117,6 @@ func BenchmarkMillionCalls(b *testing.B) {
 		{"a year by chat", totals(UsageFilter{}, ByChat)},
 		{"a person's year", totals(UsageFilter{Person: "c:7"}, ByModel)},
 		{"a chat's day", totals(UsageFilter{Chat: 7, From: now.Day(), To: now.Day()}, ByModel)},
-		{"newest traces", traces(TraceFilter{})},
-		{"a person's traces", traces(TraceFilter{Person: "c:7"})},
-		{"a status that none has", traces(TraceFilter{State: TaskFailed})},
-		{"a keyword that none has", traces(TraceFilter{Keyword: "absent"})},
 	} {
 		b.Run(query.name, func(b *testing.B) {
 			for b.Loop() {
@@ -136,28 +126,5 @@ func BenchmarkMillionCalls(b *testing.B) {
 			}
 		})
 	}
-
-	// What follows changes the store, and so runs once. It reports how long another write waits.
-	beside := func(name string, work func() error) {
-		done, began := make(chan error, 1), time.Now()
-		go func() { done <- work() }()
-		var waits []time.Duration
-		for ; len(done) == 0; time.Sleep(5 * time.Millisecond) {
-			asked := time.Now()
-			write(b, s, func(tx *Tx) error { return tx.SetNotes("c", map[string]string{"at": fmt.Sprint(asked)}) })
-			waits = append(waits, time.Since(asked))
-		}
-		file, err := os.Stat(filepath.Join(dir, FileName))
-		if err := errors.Join(err, <-done); err != nil {
-			b.Fatal(err)
-		}
-		slices.Sort(waits)
-		b.Logf("%s took %v, leaving %d MB; a write waited %v in the median, %v at most", name, time.Since(began), file.Size()/1e6, waits[len(waits)/2], waits[len(waits)-1])
-	}
-	beside("an erasure's rows", func() error {
-		f, err := s.FootprintOf(Task{ID: 1e9, Requester: "c:7", ConversationID: 1e9})
-		return errors.Join(err, s.Write(func(tx *Tx) error { return tx.Erase(f) }))
-	})
-	beside("a scrub", s.Scrub)
-	beside("a sweep of eleven months", func() error { return s.Sweep(b.Context()) })
+	beside(b, s, "a sweep of eleven months", func() error { return s.Sweep(b.Context()) })
 }

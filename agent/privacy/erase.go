@@ -22,7 +22,13 @@ func (p privacy) erase(ctx context.Context, job agent.Job) error {
 		return fmt.Errorf("find a person's data: %w", err)
 	}
 	leftovers := p.removeFiles(footprint)
-	if err := job.Commit(bus.Change{Also: func(tx *store.Tx, _ *bus.Change) error { return tx.Erase(footprint) }}); err != nil {
+	err = p.store.Erase(footprint, func(change func(*store.Tx) error) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return job.Commit(bus.Change{Also: func(tx *store.Tx, _ *bus.Change) error { return change(tx) }})
+	})
+	if err != nil {
 		return err
 	}
 	job.ForgetHistory()

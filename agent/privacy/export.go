@@ -24,6 +24,9 @@ const (
 
 // export is the work of a [store.TaskExport].
 func (p privacy) export(ctx context.Context, job agent.Job) (err error) {
+	if err := p.store.FinishDeletions(ctx); err != nil {
+		return fmt.Errorf("empty deleted conversations: %w", err)
+	}
 	footprint, err := p.store.FootprintOf(job.Task)
 	if err != nil {
 		return fmt.Errorf("find a person's data: %w", err)

@@ -140,10 +140,15 @@ func readOnly(r *web.Request) error {
 // of adapts a route that names a task.
 func (c *Chat) of(serve func(*web.Request, *store.Task) error) func(*web.Request) error {
 	return func(r *web.Request) error {
-		switch task, err := c.Store.Task(store.TaskID(r.Number("task"))); {
+		task, err := c.Store.Task(store.TaskID(r.Number("task")))
+		gone := task == nil
+		if !gone {
+			gone, err = c.Store.BeingDeleted(task.ConversationID)
+		}
+		switch {
 		case err != nil:
 			return err
-		case task == nil:
+		case gone:
 			return r.NotFound()
 		default:
 			return serve(r, task)

@@ -85,9 +85,10 @@ CREATE TABLE link_requests (
     expires_at    INTEGER NOT NULL
 ) WITHOUT ROWID;
 
+-- SQLite has no index of all a conversation's tasks or pauses. To check a reference, it would read them all for each conversation that is deleted.
 CREATE TABLE tasks (
     id              INTEGER PRIMARY KEY,
-    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    conversation_id INTEGER NOT NULL /* postgres: REFERENCES conversations */,
     requester       TEXT    NOT NULL,
     requester_name  TEXT    NOT NULL,
     kind            TEXT    NOT NULL,
@@ -144,7 +145,7 @@ CREATE TABLE pauses (
     id              INTEGER PRIMARY KEY,
     code            TEXT    NOT NULL UNIQUE,
     task_id         INTEGER NOT NULL REFERENCES tasks,
-    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    conversation_id INTEGER NOT NULL /* postgres: REFERENCES conversations */,
     requester       TEXT    NOT NULL,
     kind            TEXT    NOT NULL,
     state           TEXT    NOT NULL,

@@ -29,6 +29,13 @@ CREATE TABLE trace_texts (
     body    TEXT    NOT NULL
 );
 
+-- The chats that an erasure has yet to finish with. The person has visited them, or else their prompts may have held the person's memories.
+CREATE TABLE erasing (
+    person  TEXT    NOT NULL,
+    chat_id INTEGER NOT NULL,
+    visited BOOLEAN NOT NULL
+);
+
 ALTER TABLE tasks ADD COLUMN failure TEXT NOT NULL DEFAULT '';
 ALTER TABLE conversations ADD COLUMN erasures INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX tasks_family ON tasks (parent_id) WHERE parent_id <> 0;

@@ -37,6 +37,13 @@ CREATE TABLE console_threads (
 CREATE INDEX console_threads_listed ON console_threads (project_id, active_at, thread);
 CREATE INDEX console_threads_pinned ON console_threads (active_at, thread) WHERE pinned;
 
+-- Conversations that are out of view and have yet to be emptied. Outbounds after the last are those of a new thread of the same name.
+CREATE TABLE deletions (
+    conversation_id INTEGER NOT NULL PRIMARY KEY,
+    thread          TEXT    NOT NULL,
+    last_outbound   INTEGER NOT NULL
+);
+
 ALTER TABLE outbounds ADD COLUMN kept BOOLEAN NOT NULL DEFAULT FALSE;
 
 -- A turn on another channel that is answered and delivered enters none of these.

@@ -94,6 +94,11 @@ CREATE TABLE conversations (
     created_at   INTEGER NOT NULL,
     closed_at    INTEGER NOT NULL
 , job_id INTEGER NOT NULL DEFAULT 0, erasures INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE deletions (
+    conversation_id INTEGER NOT NULL PRIMARY KEY,
+    thread          TEXT    NOT NULL,
+    last_outbound   INTEGER NOT NULL
+);
 CREATE TABLE entries (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
     shelf_id   INTEGER NOT NULL REFERENCES shelves,
@@ -107,6 +112,11 @@ CREATE TABLE entries (
     revision   INTEGER NOT NULL,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL
+);
+CREATE TABLE erasing (
+    person  TEXT    NOT NULL,
+    chat_id INTEGER NOT NULL,
+    visited BOOLEAN NOT NULL
 );
 CREATE TABLE experiences (
     id              INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -272,7 +282,7 @@ CREATE TABLE pauses (
     id              INTEGER PRIMARY KEY,
     code            TEXT    NOT NULL UNIQUE,
     task_id         INTEGER NOT NULL REFERENCES tasks,
-    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    conversation_id INTEGER NOT NULL /* postgres: REFERENCES conversations */,
     requester       TEXT    NOT NULL,
     kind            TEXT    NOT NULL,
     state           TEXT    NOT NULL,
@@ -361,7 +371,7 @@ CREATE TABLE steps (
 );
 CREATE TABLE tasks (
     id              INTEGER PRIMARY KEY,
-    conversation_id INTEGER NOT NULL REFERENCES conversations,
+    conversation_id INTEGER NOT NULL /* postgres: REFERENCES conversations */,
     requester       TEXT    NOT NULL,
     requester_name  TEXT    NOT NULL,
     kind            TEXT    NOT NULL,
@@ -492,17 +502,17 @@ CREATE INDEX texts_unembedded ON texts (shelf_id) WHERE sketch IS NULL;
 CREATE INDEX usage_totals_chat ON usage_totals (chat_id, day);
 CREATE INDEX usage_totals_erased ON usage_totals (day) WHERE erased AND requester <> '';
 CREATE INDEX usage_totals_person ON usage_totals (requester, day);
-INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (10, 9, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (11, 10, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (3, 2, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (4, 3, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (5, 4, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (6, 5, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (7, 6, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (8, 7, 1, '2027-01-02 07:09:01');
-INSERT INTO goose_db_version VALUES (9, 8, 1, '2027-01-02 07:09:01');
+INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (10, 9, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (11, 10, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (3, 2, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (4, 3, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (5, 4, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (6, 5, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (7, 6, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (8, 7, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (9, 8, 1, '2027-01-02 08:46:57');
 INSERT INTO chats VALUES (1, 'telegram', '1', '', 1, 'telegram-1', 0, 0, 0, '', '');
 INSERT INTO conversations VALUES (1, 1, '', 'main', '', 0, '', '/data/workspaces/main/telegram-1/notes', 0, 0, 0, 0, 0, 0, 0, 1798804800000, 0, 0, 0);
 INSERT INTO citations VALUES (1, '1');
@@ -518,7 +528,7 @@ INSERT INTO steps VALUES (1, 1, 'assistant', 'Hello,
 friend.', '{}', 1798804800000);
 INSERT INTO steps VALUES (2, 0, 'assistant', '', '{"calls":[{"id":"c","name":"run_command","arguments":"{\"command\":\"date\"}"}]}', 1798804800000);
 INSERT INTO refs VALUES (1, 1, 1, '1', 1, 1, 1, '1');
-INSERT INTO pauses VALUES (1, 'kci3vu', 2, 1, 'telegram:1', 'approval', 'pending', '', NULL, 'date', 0, 0, 0, NULL, '', 1798804800000, 0, 0);
+INSERT INTO pauses VALUES (1, 'lj2c2j', 2, 1, 'telegram:1', 'approval', 'pending', '', NULL, 'date', 0, 0, 0, NULL, '', 1798804800000, 0, 0);
 INSERT INTO outbounds VALUES (1, 1, '', 0, 0, 'file', '', NULL, '{"name":"a.txt","path":"/data/spool/A","size":0}', '', 0, 'pending', 0, '', 0, '', 1798804800000, 0, 0, '', 0);
 INSERT INTO previews VALUES (1, 1, 1, '1');
 INSERT INTO usages VALUES (1, 1, 1, 'telegram:1', '', 'm', '', '', 70, 7, 0, 0, 0, 1798804800000, 0, 0, 0, NULL);
@@ -533,11 +543,12 @@ INSERT INTO postings VALUES (1, 'fern', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'like', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'shade', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'the', 0, X'01040120');
-INSERT INTO jobs VALUES (1, 1, '', 'telegram:1', '', NULL, 'plants', 0, 0, 3600000000000, '', '', 0, '', '', 0, '', 'active', 1798804800000, 0, 0, 0, 0, 0, 1798873741, 'Water them');
+INSERT INTO jobs VALUES (1, 1, '', 'telegram:1', '', NULL, 'plants', 0, 0, 3600000000000, '', '', 0, '', '', 0, '', 'active', 1798804800000, 0, 0, 0, 0, 0, 1798879617, 'Water them');
 INSERT INTO firings VALUES (1, 1, 1798804800000, 0, 0, 0, 'succeeded', 0, 0, 0, '');
 INSERT INTO routines VALUES ('1', 1);
 INSERT INTO usage_totals VALUES ('2027-01-01', 'telegram:1', 1, '', 'm', '', 0, 0, 1, 0, 0, 70, 7, 0);
 INSERT INTO trace_texts VALUES (1, '1', '1');
+INSERT INTO erasing VALUES ('1', 1, 1);
 INSERT INTO experiences VALUES (1, '1', 1, 1, '1', '1', '1', '1', NULL, NULL, 1, '1', '1', '1', 1, 1, 1, 1);
 INSERT INTO tokens VALUES ('1', '1', '1', 1, 1, 1);
 INSERT INTO receipts VALUES ('1', '1', '1', 1, 1, '1', 1);
@@ -546,6 +557,7 @@ INSERT INTO console_sessions VALUES ('1', 1);
 INSERT INTO console_codes VALUES ('1', 1);
 INSERT INTO console_projects VALUES (1, '1', '1');
 INSERT INTO console_threads VALUES ('1', '1', 1, 1, 1, 1);
+INSERT INTO deletions VALUES (1, '1', 1);
 INSERT INTO people VALUES ('1', '1', '1', '1', 1);
 INSERT INTO knocks VALUES ('1', '1', '1', 1, 1);
 INSERT INTO pairing_codes VALUES ('1', 1);
