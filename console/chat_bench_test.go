@@ -16,19 +16,20 @@ import (
 	"github.com/clawgate/clawgate/store"
 )
 
-func withHistory(b *testing.B, now store.Instant, more ...string) func(*consoletest.Gateway) {
-	return func(g *consoletest.Gateway) { storetest.Million(b, g.Dir, now, more...) }
-}
-
 func median(all []time.Duration) time.Duration {
 	slices.Sort(all)
 	return all[len(all)/2]
 }
 
-// BenchmarkChatPagesWithAMillionMessages fails if the median of a page is over 50 ms.
-func BenchmarkChatPagesWithAMillionMessages(b *testing.B) {
+// BenchmarkPagesWithAMillionMessages fails if the median of a page is over 50 ms.
+func BenchmarkPagesWithAMillionMessages(b *testing.B) {
 	seeded := store.Now()
-	g := consoletest.Start(b, withHistory(b, seeded))
+	g := consoletest.Start(b, func(g *consoletest.Gateway) { storetest.Million(b, g.Dir, seeded, records) }, withMemories)
+	b.Run("chat", func(b *testing.B) { timeChatPages(b, g, seeded) })
+	b.Run("records", func(b *testing.B) { timeRecordPages(b, g) })
+}
+
+func timeChatPages(b *testing.B, g *consoletest.Gateway, seeded store.Instant) {
 	timePages(b, g, [][3]string{
 		{"new", "/chat", "Subject number 9999"},
 		{"long conversation", "/chat/1", "Question 500000"},
@@ -64,7 +65,7 @@ func timePages(b *testing.B, g *consoletest.Gateway, pages [][3]string) {
 				g.Get(page[1])
 				took = append(took, time.Since(began))
 			}
-			b.ReportMetric(slices.Min(took).Seconds()*1000, "min-ms")
+			b.ReportMetric(0, "ns/op")
 			if b.ReportMetric(median(took).Seconds()*1000, "median-ms"); median(took) > 50*time.Millisecond {
 				b.Errorf("its median is %v, and its best %v", median(took), slices.Min(took))
 			}

@@ -27,8 +27,7 @@ INSERT INTO firings SELECT i, 1, i, FALSE, FALSE, 0, 'succeeded', 1, at, at, PRO
 INSERT INTO experiences SELECT i, 'main', i % 10000 + 2, i % 10000 + 10001, 'discord:1', 'workflow', 'file processing', 'file', '["read_file","write_file"]', NULL, FALSE, '', '',
 	iif(i = 1, 'pending', 'accepted'), FALSE, 3, at, at FROM n WHERE i <= 100000;`
 
-func BenchmarkRecordPagesWithAMillionMessages(b *testing.B) {
-	g := consoletest.Start(b, withHistory(b, store.Now(), records), withMemories)
+func timeRecordPages(b *testing.B, g *consoletest.Gateway) {
 	ago := func(days int) string { return time.Now().AddDate(0, 0, -days).Format(time.DateOnly) }
 	timePages(b, g, [][3]string{
 		{"memory", "/memory", "Fact 19999"},

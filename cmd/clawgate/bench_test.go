@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -31,31 +29,6 @@ func say(b *testing.B, client *control.Client, conversation string) {
 	})
 	if err != nil || !replied {
 		b.Errorf("no reply: %v", err)
-	}
-}
-
-func BenchmarkTelegramTurn(b *testing.B) {
-	long := strings.Repeat("Some **bold** words, `code` and a [link](https://example.com). "+strings.Repeat("Then plain words. ", 10)+"\n\n", 37) + "The end."
-	for _, turn := range []struct {
-		name, says, ends string
-		script           func(model.Request) model.Reply
-	}{
-		{"short", "hello", "echo:", obedient},
-		{"9 KB of Markdown", "hello", "The end.", model.Replies(model.Reply{Text: long})},
-		{"list a folder", `call list_dir {"path": "."}`, "result:", obedient},
-		{"write a file", `call write_file {"path": "note.txt", "content": "hello"}`, "result:", obedient},
-	} {
-		b.Run(turn.name, func(b *testing.B) {
-			s, _ := running(b, turn.script)
-			var waited time.Duration
-			for chat := int64(100); b.Loop(); chat++ {
-				time.Sleep(200 * time.Millisecond) // so that no rate limit applies
-				seat, began := s.member(chat), time.Now()
-				seat.Say(turn.says)
-				waited += s.expect(seat, turn.ends).Changed.Sub(began)
-			}
-			b.ReportMetric(float64(waited)/float64(b.N), "ns/op")
-		})
 	}
 }
 
@@ -89,55 +62,32 @@ func BenchmarkAdapters(b *testing.B) {
 	}
 }
 
-func BenchmarkTerminalTurn(b *testing.B) {
-	b.Run("first", func(b *testing.B) {
-		_, client := running(b, obedient)
-		for n := 0; b.Loop(); n++ {
-			say(b, client, fmt.Sprint(n))
-		}
+// BenchmarkLongConversation reports means over a thousand turns, since the prompt grows and is compressed in cycles.
+func BenchmarkLongConversation(b *testing.B) {
+	var bytes atomic.Int64
+	s, client := running(b, func(r model.Request) model.Reply {
+		bytes.Add(int64(len(r.Body)))
+		return model.Reply{Text: "A short answer."}
 	})
-	// The prompt grows and is compressed in cycles, so this reports means over a thousand turns.
-	b.Run("long conversation", func(b *testing.B) {
-		var bytes atomic.Int64
-		s, client := running(b, func(r model.Request) model.Reply {
-			bytes.Add(int64(len(r.Body)))
-			return model.Reply{Text: "A short answer."}
-		})
-		for b.Loop() {
-			conversation := rand.Text()
-			for thousands := 1; thousands <= 10; thousands++ {
-				began := time.Now()
-				for range 1000 {
-					say(b, client, conversation)
-					s.Model.Forget()
-				}
-				if sent := bytes.Swap(0); thousands == 1 || thousands == 5 || thousands == 10 {
-					b.ReportMetric(time.Since(began).Seconds(), fmt.Sprintf("ms/turn-to-%d000", thousands))
-					b.ReportMetric(float64(sent)/1000/1024, fmt.Sprintf("KiB/turn-to-%d000", thousands))
-				}
+	for b.Loop() {
+		conversation := rand.Text()
+		for thousands := 1; thousands <= 10; thousands++ {
+			began := time.Now()
+			for range 1000 {
+				say(b, client, conversation)
+				s.Model.Forget()
+			}
+			if sent := bytes.Swap(0); thousands == 1 || thousands == 10 {
+				b.ReportMetric(time.Since(began).Seconds(), fmt.Sprintf("ms/turn-to-%d000", thousands))
+				b.ReportMetric(float64(sent)/1000/1024, fmt.Sprintf("KiB/turn-to-%d000", thousands))
 			}
 		}
-	})
-}
-
-func BenchmarkTurnsFrom64Clients(b *testing.B) {
-	_, client := running(b, obedient)
-	var next atomic.Int64
-	var clients sync.WaitGroup
-	b.ResetTimer()
-	for range 64 {
-		clients.Go(func() {
-			for n := next.Add(1); n <= int64(b.N); n = next.Add(1) {
-				say(b, client, fmt.Sprint(n))
-			}
-		})
 	}
-	clients.Wait()
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "turns/s")
+	b.ReportMetric(0, "ns/op")
 }
 
 func BenchmarkCommandLine(b *testing.B) {
-	for _, args := range [][]string{{"version"}, {"status"}, {"agent", "-m", "hello"}} {
+	for _, args := range [][]string{{"version"}, {"--help"}, {"status"}, {"agent", "-m", "hello"}} {
 		for _, gateway := range []string{"with a gateway", "alone"} {
 			b.Run(args[0]+" "+gateway, func(b *testing.B) {
 				s, _ := running(b, obedient)

@@ -37,6 +37,9 @@ func TestMain(m *testing.M) {
 }
 
 func withBinary(run func() int) int {
+	if binary = os.Getenv("CLAWGATE_TEST_BINARY"); binary != "" { // .ci/bench builds one for all its runs
+		return run()
+	}
 	dir, err := os.MkdirTemp("", "clawgate-test-")
 	if err != nil {
 		panic(err)

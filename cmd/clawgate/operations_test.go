@@ -163,16 +163,3 @@ func TestPlatformsTakeTheWholeMenuOfCommands(t *testing.T) {
 		t.Errorf("%+v", menu)
 	}
 }
-
-// BenchmarkCommandStart times the commands that do nothing. The target is 50 ms.
-func BenchmarkCommandStart(b *testing.B) {
-	for _, arg := range []string{"version", "--help"} {
-		b.Run(arg, func(b *testing.B) {
-			for b.Loop() {
-				if err := exec.Command(binary, arg).Run(); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}

@@ -337,23 +337,3 @@ func TestASwapThatFailsIsUndone(t *testing.T) {
 		t.Errorf("%v, leaving %q", err, tree(t, dir))
 	}
 }
-
-func BenchmarkBackupAndRestore(b *testing.B) {
-	var files []string
-	for i := range 2000 {
-		files = append(files, fmt.Sprintf("workspaces/main/telegram-%d/%d.txt", i%50, i), strings.Repeat(fmt.Sprintln("line", i*7919), 4000))
-	}
-	dir := withDatabase(b, folderWith(b, files...))
-	archive, _ := create(b, dir)
-	b.Run("backup", func(b *testing.B) {
-		for b.Loop() {
-			create(b, dir)
-		}
-	})
-	b.Run("restore", func(b *testing.B) {
-		for b.Loop() {
-			_, err := Restore(b.Context(), archive, b.TempDir(), false)
-			check(b, err)
-		}
-	})
-}
