@@ -23,6 +23,9 @@ import (
 const (
 	callTimeout = 30 * time.Second
 	maxAnswer   = 16 << 20
+	// tokenPause is how long a refusal of the token stands for every call. Each
+	// chat's retries would otherwise add up to the 401s for which Discord bans an address.
+	tokenPause = 5 * time.Second
 )
 
 // An api calls the REST API through the SDK's untyped request function, because
@@ -34,8 +37,9 @@ type api struct {
 	baseURL string
 	masker  secret.Masker
 
-	mu     sync.Mutex
-	barred map[string]time.Time // until when each bucket is spent; "" is the global one
+	mu        sync.Mutex
+	barred    map[string]time.Time // until when each bucket is spent; "" is the global one
+	refusedAt time.Time            // when the token last was
 }
 
 func newAPI(client *http.Client, baseURL, token string) *api {
@@ -70,8 +74,8 @@ func (a *api) get(ctx context.Context, doing, scope, endpoint string, into any) 
 
 // do makes a call, and returns the answer's header.
 func (a *api) do(ctx context.Context, c call) (http.Header, error) {
-	if wait := a.wait(c); wait > 0 {
-		return nil, wire.After(wait, errors.New(c.doing+": rate limited"))
+	if err := a.holdBack(c); err != nil {
+		return nil, err
 	}
 	contentType, body, err := c.encode()
 	if err != nil {
@@ -130,17 +134,28 @@ func (a *api) refusal(c call, via *exchange, answer []byte) *apiError {
 		}
 		a.bar(bucket, e.retryAfter)
 	}
+	if e.status == http.StatusUnauthorized && e.message != "" && !c.unlimited { // an interaction has a token of its own
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.refusedAt = time.Now()
+	}
 	return e
 }
 
-// wait returns how long a call must be put off. Discord bans an address that earns too many 429s.
-func (a *api) wait(c call) time.Duration {
+// holdBack returns the refusal that a call is known to earn, if any. Discord bans an address that earns too many.
+func (a *api) holdBack(c call) error {
 	if c.unlimited {
-		return 0
+		return nil
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return max(time.Until(a.barred[""]), time.Until(a.barred[c.doing+c.scope]))
+	if wait := max(time.Until(a.barred[""]), time.Until(a.barred[c.doing+c.scope])); wait > 0 {
+		return wire.After(wait, errors.New(c.doing+": rate limited"))
+	}
+	if time.Since(a.refusedAt) < tokenPause {
+		return classify(&apiError{doing: c.doing, status: http.StatusUnauthorized, message: "Unauthorized"})
+	}
+	return nil
 }
 
 func (a *api) bar(bucket string, wait time.Duration) {

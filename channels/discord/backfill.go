@@ -45,6 +45,12 @@ type search struct {
 	latest uint64
 }
 
+// in returns a server's search for one of its rooms, and whether anything was said there since its start.
+func (s search) in(room room) (_ search, moved bool) {
+	s.channelID, s.latest = room.ID, number(room.LastMessage)
+	return s, s.latest > s.after && !room.isForum()
+}
+
 func (r *receiver) newSearch() search {
 	return search{mark: r.gap.mark, after: max(idAt(timeOf(r.gap.mark).Add(-overlap)), r.ledger.Began)}
 }
@@ -105,15 +111,20 @@ func (r *receiver) searchGuild(ctx context.Context, g *guild, rooms []room) {
 	if !r.gap.guilds[g.ID] { // the bot has just joined it, or left it
 		return
 	}
+	s := r.newSearch()
+	s.guildID = g.ID
 	for _, room := range rooms {
-		s := r.newSearch()
-		s.guildID, s.channelID, s.latest = g.ID, room.ID, number(room.LastMessage)
-		if s.latest > s.after && !room.isForum() {
-			r.queue.add(ctx, room.ID, func(j *job) { r.backfill(ctx, j, s, "") })
-		}
+		r.searchRoom(ctx, s, room)
 	}
+	r.searchArchives(ctx, s, rooms)
 	if delete(r.gap.guilds, g.ID); len(r.gap.guilds) == 0 {
 		r.gap.listed()
+	}
+}
+
+func (r *receiver) searchRoom(ctx context.Context, s search, room room) {
+	if s, moved := s.in(room); moved {
+		r.queue.add(ctx, room.ID, func(j *job) { r.backfill(ctx, j, s, "") })
 	}
 }
 

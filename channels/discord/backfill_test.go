@@ -58,6 +58,65 @@ func TestBackfillFindsKnownAndListedPeopleAndChannelsThatMoved(t *testing.T) {
 	})
 }
 
+func TestBackfillFindsThreadsThatWereArchivedMeanwhile(t *testing.T) {
+	simulate(t, func(w *world) {
+		general, forum, hidden := w.ChannelSeat(emulator.Text, 1, 1), w.ChannelSeat(emulator.Forum, 2, 1), w.ChannelSeat(emulator.Text, 3, 1)
+		hidden.Deny(emulator.ViewChannel)
+		fill := func(kind emulator.Kind, from, count int) {
+			for n := range count {
+				general.Thread(kind, from+n).Archive()
+				w.wait(time.Millisecond)
+			}
+		}
+		fill(emulator.PublicThread, 1000, 700) // long ago, and so never paged through
+		w.wait(time.Hour)
+		w.start()
+		w.wantCalls(emulator.GetArchived, 0)
+		w.away(func() {
+			for text, thread := range map[string]*emulator.Seat{
+				"public": general.Thread(emulator.PublicThread, 1), "private": general.Thread(emulator.PrivateThread, 2), "post": forum.Thread(emulator.PublicThread, 1),
+			} {
+				thread.Say(text)
+				thread.Archive()
+			}
+			w.wait(time.Second)
+			fill(emulator.PublicThread, 2000, 120)
+			fill(emulator.PrivateThread, 3000, 120)
+		})
+		if got := slices.Sorted(slices.Values(w.texts())); !slices.Equal(got, []string{"post", "private", "public"}) || w.host.Log() != "" {
+			w.Errorf("received %q, and logged %s", got, w.host.Log())
+		}
+		w.wantCalls(emulator.GetArchived, 4)
+		w.wantCalls(emulator.GetJoinedArchived, 2)
+	})
+}
+
+func TestArchivedThreadIsCaughtUpAcrossACrashOrItsRevival(t *testing.T) {
+	for _, revived := range []bool{false, true} {
+		simulate(t, func(w *world) {
+			thread := w.ChannelSeat(emulator.Text, 1, 1).Thread(emulator.PublicThread, 1)
+			w.start()
+			w.kill()
+			thread.Say("missed")
+			thread.Archive()
+			w.wait(time.Hour)
+			w.Set(func(c *emulator.Conditions) { c.Outage = emulator.GetArchived })
+			w.launch()
+			if revived {
+				thread.Say("live")
+				w.wantTexts("missed", "live")
+				return
+			}
+			w.DirectSeat(2).Say("live")
+			w.wantTexts("live")
+			w.kill()
+			w.Set(func(c *emulator.Conditions) { c.Outage = "" })
+			w.start()
+			w.wantTexts("live", "missed")
+		})
+	}
+}
+
 func TestLiveMessagesWaitBehindTheBackfillAndDoNotCloseItsGap(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.start()

@@ -57,14 +57,12 @@ func (c *Channel) registerCommands(ctx context.Context) error {
 			wanted[i].Options = []option{{discordgo.ApplicationCommandOptionString, "text", text.Excerpt(info.Usage, maxDescription-1)}}
 		}
 	}
-	var application struct {
-		ID string `json:"id"`
-	}
-	if err := c.api.get(ctx, "look up the application", "", discordgo.EndpointApplication("@me"), &application); err != nil {
+	var app application
+	if err := c.api.get(ctx, "look up the application", "", discordgo.EndpointApplication("@me"), &app); err != nil {
 		return err
 	}
 	var present []command
-	endpoint := discordgo.EndpointApplicationGlobalCommands(application.ID)
+	endpoint := discordgo.EndpointApplicationGlobalCommands(app.ID)
 	if err := c.api.get(ctx, "list the slash commands", "", endpoint, &present); err != nil {
 		return err
 	}

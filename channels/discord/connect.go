@@ -22,7 +22,7 @@ const (
 	identifyCost  = 24 * time.Hour / 600
 	// identifyGap is the least time that Discord wants between two identifies.
 	identifyGap = 5 * time.Second
-	// operatorPause is the wait after a fault that only a person can mend. It is longer than identifyCost.
+	// operatorPause spaces the checks on a fault that only a person can mend. It is longer than identifyCost.
 	operatorPause = 3 * time.Minute
 
 	readyTimeout = time.Minute
@@ -35,16 +35,40 @@ var errAgain = errors.New("asked by Discord to connect again")
 
 var errNoContentIntent = errors.New("require_mention is false, which needs the Message Content intent: turn that on, on the Bot page of Discord's developer portal, or set require_mention to true")
 
+// A fatalClose is Discord's word that no new session can work as things are.
+type fatalClose struct {
+	error
+	// mendable says that the application's settings will show when one can.
+	mendable bool
+}
+
 // stayConnected holds one connection after another until ctx ends.
 func (r *receiver) stayConnected(ctx context.Context) {
 	routine := rate.NewLimiter(rate.Every(time.Minute), 3) // reconnections that are made at once, and not reported
 	wire.Persist(ctx, r.health.ofSocket, func() error {
 		for {
-			if err := r.connect(ctx); !errors.Is(err, errAgain) || !routine.Allow() {
+			err := r.connect(ctx)
+			if fatal, ok := errors.AsType[fatalClose](err); ok && r.awaitRemedy(ctx, fatal) {
+				continue
+			}
+			if !errors.Is(err, errAgain) || !routine.Allow() {
 				return err
 			}
 		}
 	})
+}
+
+// awaitRemedy opens no socket until the REST API says that the token and its intents
+// will do, and is false if ctx ends first. A change of the settings ends it too.
+func (r *receiver) awaitRemedy(ctx context.Context, fatal fatalClose) bool {
+	r.health.ofSocket(fatal)
+	for wire.Sleep(ctx, operatorPause) {
+		var app application
+		if fatal.mendable && r.api.get(ctx, "look up the application", "", discordgo.EndpointApplication("@me"), &app) == nil && app.serves(r.config) {
+			return true
+		}
+	}
+	return false
 }
 
 // connect holds one connection for as long as it can, and returns why it ended.
@@ -171,12 +195,12 @@ func (r *receiver) explain(err error) error {
 	case 4014:
 		err = errNoContentIntent
 	case 4010, 4011:
-		err = errors.New("the bot is in so many servers that Discord wants shards, which are not supported: use a bot that is in fewer than 2,500")
+		err = errors.New("the bot is in so many servers that Discord wants shards, which are not supported: use a bot that is in fewer than 2,500, and restart the gateway")
 	case 4012, 4013:
 		err = fmt.Errorf("this version of Discord's API or its intents is no longer accepted (%d): update Clawgate", closed.Code)
 	default:
 		return err
 	}
 	r.forgetSession()
-	return wire.After(operatorPause, err)
+	return fatalClose{err, closed.Code == 4004 || closed.Code == 4014}
 }

@@ -112,7 +112,7 @@ func TestEndsOfAConnection(t *testing.T) {
 	}
 }
 
-func TestFaultsOfTheOperatorAreNamedAndRetriedSlowly(t *testing.T) {
+func TestFaultsOfTheOperatorAreNamedAndOpenNoSocketUntilMended(t *testing.T) {
 	for because, spoil := range map[string]func(*emulator.Conditions){
 		"channels.discord.token": func(c *emulator.Conditions) { c.BadToken = true },
 		"Message Content intent": func(*emulator.Conditions) {},
@@ -123,13 +123,25 @@ func TestFaultsOfTheOperatorAreNamedAndRetriedSlowly(t *testing.T) {
 			w.launch()
 			w.wait(time.Hour)
 			w.wantDown(because)
-			if tries := len(w.host.Reports()); tries > 21 {
-				w.Errorf("%d tries in an hour", tries)
-			}
+			w.wantCalls(emulator.GetGateway, 1)
 			w.Set(func(c *emulator.Conditions) { *c = emulator.Conditions{ContentIntent: true} })
 			w.wait(operatorPause + time.Second)
 			w.ChannelSeat(emulator.Text, 1, 1).Chatter("anyone?")
 			w.wantTexts("anyone?")
+		})
+	}
+}
+
+func TestFatalCloseIsNeverRetried(t *testing.T) {
+	for code, because := range map[int]string{4010: "shards", 4011: "shards", 4012: "update Clawgate", 4013: "update Clawgate"} {
+		simulate(t, func(w *world) {
+			w.start()
+			calls := len(w.Calls())
+			w.CloseWith(code)
+			w.wait(24 * time.Hour)
+			if w.wantDown(because); len(w.Calls()) != calls {
+				w.Errorf("after %d, called %v", code, w.Calls()[calls:])
+			}
 		})
 	}
 }

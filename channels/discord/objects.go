@@ -64,10 +64,12 @@ type room struct {
 	ID          string                `json:"id"`
 	Type        discordgo.ChannelType `json:"type"`
 	Name        string                `json:"name"`
+	GuildID     string                `json:"guild_id"`
 	ParentID    string                `json:"parent_id"`
 	LastMessage string                `json:"last_message_id"`
 	Thread      struct {
-		Archived bool `json:"archived"`
+		Archived bool      `json:"archived"`
+		Changed  time.Time `json:"archive_timestamp"`
 	} `json:"thread_metadata"`
 }
 
@@ -78,6 +80,10 @@ func (r room) isThread() bool {
 // isForum reports whether a room holds only threads.
 func (r room) isForum() bool {
 	return r.Type == discordgo.ChannelTypeGuildForum || r.Type == discordgo.ChannelTypeGuildMedia
+}
+
+func (r room) hasThreads() bool {
+	return r.isForum() || r.Type == discordgo.ChannelTypeGuildText || r.Type == discordgo.ChannelTypeGuildNews
 }
 
 type guild struct {

@@ -17,6 +17,17 @@ import (
 // contentFlags are the two by which an application has the Message Content intent, with and without Discord's review.
 const contentFlags = 1<<18 | 1<<19
 
+type application struct {
+	ID, Name string
+	Flags    int64
+	Endpoint string `json:"interactions_endpoint_url"`
+}
+
+// serves reports whether the application has the intents that the settings need.
+func (a application) serves(config Config) bool {
+	return config.requireMention() || a.Flags&contentFlags != 0
+}
+
 // needed are the permissions that the bot uses in a server.
 var needed = []struct {
 	bit  int64
@@ -31,11 +42,7 @@ var needed = []struct {
 
 // Probe reads the application and the bot's servers. It opens no socket, since Discord rations sessions.
 func (c *Channel) Probe(ctx context.Context, _ bool) (found channels.Findings, _ error) {
-	var app struct {
-		ID, Name string
-		Flags    int64
-		Endpoint string `json:"interactions_endpoint_url"`
-	}
+	var app application
 	var servers []discordgo.UserGuild
 	err := c.patientGet(ctx, "look up the application", discordgo.EndpointApplication("@me"), &app)
 	if err == nil {
@@ -46,7 +53,7 @@ func (c *Channel) Probe(ctx context.Context, _ bool) (found channels.Findings, _
 		return found, errors.New(tokenRemedy)
 	case err != nil:
 		return found, unreachable(err)
-	case !c.config.requireMention() && app.Flags&contentFlags == 0:
+	case !app.serves(c.config):
 		return found, errNoContentIntent
 	}
 

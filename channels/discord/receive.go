@@ -26,19 +26,22 @@ type receiver struct {
 	health    health
 	queue     *queue
 	searches  *rate.Limiter // keeps a backfill well within the global rate limit
+	archives  *rate.Limiter
 	errands   sync.WaitGroup
 	connected func()
 
 	// These belong to the goroutine that reads the socket.
-	at      cursor // how far it has read
-	ledger  ledger
-	resumes int // since one last worked
-	gap     gap
+	at       cursor // how far it has read
+	ledger   ledger
+	resumes  int // since one last worked
+	gap      gap
+	revivals map[string]revival // by server
 }
 
 // Run implements [channels.Channel].
 func (c *Channel) Run(ctx context.Context, sink channels.Sink) error {
 	r := &receiver{Channel: c, sink: sink, health: health{sink: sink, jobs: map[*job]error{}}, searches: rate.NewLimiter(20, 20)}
+	r.archives, r.revivals = rate.NewLimiter(archiveRate, archiveRate), map[string]revival{}
 	if !wire.Persist(ctx, r.health.ofSocket, r.load) {
 		return nil
 	}
@@ -135,9 +138,12 @@ func (r *receiver) followServers(ctx context.Context, f frame) {
 		}
 		if f.Kind == "CHANNEL_DELETE" || f.Kind == "THREAD_DELETE" || changed.Thread.Archived {
 			r.directory.dropRoom(changed.ID)
-		} else {
-			r.directory.addRooms(changed)
+			return
 		}
+		if _, known := r.directory.knownRoom(changed.ID); f.Kind == "THREAD_UPDATE" && !known {
+			r.searchRevived(ctx, changed)
+		}
+		r.directory.addRooms(changed)
 	case "GUILD_ROLE_CREATE", "GUILD_ROLE_UPDATE", "GUILD_ROLE_DELETE":
 		var event struct {
 			GuildID string `json:"guild_id"`

@@ -167,6 +167,22 @@ func TestRefusalsAreClassified(t *testing.T) {
 	})
 }
 
+func TestRefusedTokenIsNotTriedByEveryChat(t *testing.T) {
+	simulate(t, func(w *world) {
+		chat := bus.Place{Chat: w.ChannelSeat(emulator.Text, 1, 1).ChatID()}
+		w.Set(func(c *emulator.Conditions) { c.BadToken = true })
+		for range 100 {
+			_, err := w.bot.Send(w.Context(), chat, say("hello"))
+			w.wantFailure(err, channels.Transient, "channels.discord.token")
+		}
+		w.wantCalls(emulator.CreateMessage, 1)
+		w.Set(func(c *emulator.Conditions) { c.BadToken = false })
+		if w.wait(tokenPause); w.try(chat, say("hello")) != nil {
+			w.Error("the token is still taken to be refused")
+		}
+	})
+}
+
 func TestRateLimitsAreKept(t *testing.T) {
 	simulate(t, func(w *world) {
 		bob := bus.Place{Chat: emulator.UserID(2), Direct: true}

@@ -12,22 +12,24 @@ import (
 
 // The routes, below /api/v9.
 const (
-	GetGateway     = "GET /gateway"
-	GetApplication = "GET /applications/@me"
-	GetGuilds      = "GET /users/@me/guilds"
-	OpenDirect     = "POST /users/@me/channels"
-	GetChannel     = "GET /channels/{channel}"
-	GetMessages    = "GET /channels/{channel}/messages"
-	GetMessage     = "GET /channels/{channel}/messages/{message}"
-	CreateMessage  = "POST /channels/{channel}/messages"
-	EditMessage    = "PATCH /channels/{channel}/messages/{message}"
-	DeleteMessage  = "DELETE /channels/{channel}/messages/{message}"
-	TriggerTyping  = "POST /channels/{channel}/typing"
-	GetRoles       = "GET /guilds/" + GuildID + "/roles"
-	GetMember      = "GET /guilds/" + GuildID + "/members/{user}"
-	GetCommands    = "GET /applications/" + AppID + "/commands"
-	PutCommands    = "PUT /applications/" + AppID + "/commands"
-	Callback       = "POST /interactions/{id}/{token}/callback"
+	GetGateway        = "GET /gateway"
+	GetApplication    = "GET /applications/@me"
+	GetGuilds         = "GET /users/@me/guilds"
+	OpenDirect        = "POST /users/@me/channels"
+	GetChannel        = "GET /channels/{channel}"
+	GetMessages       = "GET /channels/{channel}/messages"
+	GetMessage        = "GET /channels/{channel}/messages/{message}"
+	GetArchived       = "GET /channels/{channel}/threads/archived/public"
+	GetJoinedArchived = "GET /channels/{channel}/users/@me/threads/archived/private"
+	CreateMessage     = "POST /channels/{channel}/messages"
+	EditMessage       = "PATCH /channels/{channel}/messages/{message}"
+	DeleteMessage     = "DELETE /channels/{channel}/messages/{message}"
+	TriggerTyping     = "POST /channels/{channel}/typing"
+	GetRoles          = "GET /guilds/" + GuildID + "/roles"
+	GetMember         = "GET /guilds/" + GuildID + "/members/{user}"
+	GetCommands       = "GET /applications/" + AppID + "/commands"
+	PutCommands       = "PUT /applications/" + AppID + "/commands"
+	Callback          = "POST /interactions/{id}/{token}/callback"
 )
 
 const maxRequest = 25 << 20
@@ -71,6 +73,7 @@ func (s *Server) route() {
 		TriggerTyping:  func(*request) answer { return noContent },
 		OpenDirect:     s.openDirect, GetMember: s.getMember, GetMessages: s.getMessages, GetMessage: s.getMessage,
 		CreateMessage: s.createMessage, EditMessage: s.editMessage, DeleteMessage: s.deleteMessage,
+		GetArchived: s.getArchived, GetJoinedArchived: s.getArchived,
 		GetCommands: s.getCommands, PutCommands: s.putCommands, Callback: s.callback,
 	} {
 		s.mux.HandleFunc(strings.Replace(route, " ", " /api/v9", 1), func(w http.ResponseWriter, r *http.Request) {

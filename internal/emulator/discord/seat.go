@@ -68,7 +68,7 @@ func (s *Seat) Deny(permissions Permission) {
 // Archive archives a thread.
 func (s *Seat) Archive() {
 	defer s.server.change()()
-	s.channel.archived = true
+	s.server.setArchived(s.channel, true)
 }
 
 // Delete removes a message, as a moderator can.

@@ -103,14 +103,15 @@ func (s *Server) guild() object {
 }
 
 type channel struct {
-	id, name string
-	kind     Kind
-	parent   *channel
-	denied   Permission
-	archived bool
-	last     uint64     // the latest message, even if it is deleted
-	messages []*message // oldest first
-	nonces   map[string]*message
+	id, name   string
+	kind       Kind
+	parent     *channel
+	denied     Permission
+	archived   bool
+	archivedAt time.Time  // when that last changed
+	last       uint64     // the latest message, even if it is deleted
+	messages   []*message // oldest first
+	nonces     map[string]*message
 }
 
 func (c *channel) show() object {
@@ -122,7 +123,7 @@ func (c *channel) show() object {
 		shown["guild_id"], shown["name"], shown["parent_id"] = GuildID, c.name, nil
 	}
 	if c.parent != nil {
-		shown["parent_id"], shown["thread_metadata"] = c.parent.id, object{"archived": c.archived}
+		shown["parent_id"], shown["thread_metadata"] = c.parent.id, object{"archived": c.archived, "archive_timestamp": c.archivedAt.UTC().Format("2006-01-02T15:04:05.000000-07:00")}
 	}
 	return shown
 }
@@ -172,7 +173,8 @@ var mentionPattern = regexp.MustCompile(`<@([!&]?)(\d+)>`)
 func (s *Server) add(m *message) {
 	c := m.channel
 	m.id, m.changed, m.quoted = s.newID(), time.Now(), c.find(m.ReplyTo)
-	c.messages, c.last, c.archived = append(c.messages, m), m.id, false
+	s.setArchived(c, false)
+	c.messages, c.last = append(c.messages, m), m.id
 	s.announce("MESSAGE_CREATE", m)
 }
 
