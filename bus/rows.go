@@ -33,5 +33,8 @@ type (
 // OutboundProgress is [store.OutboundProgress].
 const OutboundProgress = store.OutboundProgress
 
+// OutboundFailure is [store.OutboundFailure].
+const OutboundFailure = store.OutboundFailure
+
 // OutboundQuestion is the kind of an outbound that typed text can answer.
 const OutboundQuestion = store.OutboundQuestion

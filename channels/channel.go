@@ -102,6 +102,8 @@ type Part struct {
 	// Resting says, where [Capabilities.Exchanges] asks, that nothing follows
 	// this part until someone writes again.
 	Resting bool
+	// Failed marks a notice that the work, or the delivery of its result, has failed.
+	Failed bool
 }
 
 // Capabilities are a platform's limits, as plain data.

@@ -41,7 +41,7 @@ func partsOf(o *bus.Outbound, caps Capabilities) []Part {
 	for i := range parts {
 		parts[i].Key, parts[i].Queued = keyOf(o.ID, o.CreatedAt, i), o.CreatedAt.Time()
 	}
-	parts[len(parts)-1].Buttons = o.Buttons
+	parts[len(parts)-1].Buttons, parts[len(parts)-1].Failed = o.Buttons, o.Kind == bus.OutboundFailure
 	if !o.Chat.Direct { // in a direct chat it is plain what is being answered
 		parts[0].ReplyTo = o.ReplyTo
 	}

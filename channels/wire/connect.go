@@ -10,14 +10,23 @@ import (
 	"github.com/clawgate/clawgate/channels"
 )
 
-// stableAfter is how long an attempt must last for its failure to count as a first one.
-const stableAfter = 2 * time.Minute
+// A Pace spaces attempts: by First after a failure, and then by twice as much each time, up to Longest.
+type Pace struct {
+	First, Longest time.Duration
+	// Stable is how long an attempt must last for its failure to count as a first one.
+	Stable time.Duration
+}
 
 // Persist repeats attempt until it succeeds, and is false if ctx ended first. It
 // reports each failure, and waits from half a second up to 15, or as [After] asks.
 // An attempt that holds a connection for as long as it can never succeeds, and so is repeated for good.
 func Persist(ctx context.Context, report func(error), attempt func() error) bool {
-	pauses := backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, MaxInterval: 15 * time.Second, Multiplier: 2, RandomizationFactor: 0.25}
+	return Pace{First: 500 * time.Millisecond, Longest: 15 * time.Second, Stable: 2 * time.Minute}.Persist(ctx, report, attempt)
+}
+
+// Persist is the function [Persist] at a platform's own pace, give or take a quarter.
+func (p Pace) Persist(ctx context.Context, report func(error), attempt func() error) bool {
+	pauses := backoff.ExponentialBackOff{InitialInterval: p.First, MaxInterval: p.Longest, Multiplier: 2, RandomizationFactor: 0.25}
 	for {
 		began := time.Now()
 		err := attempt()
@@ -25,7 +34,7 @@ func Persist(ctx context.Context, report func(error), attempt func() error) bool
 			return ctx.Err() == nil
 		}
 		report(err)
-		if time.Since(began) > stableAfter {
+		if time.Since(began) > p.Stable {
 			pauses.Reset()
 		}
 		pause := pauses.NextBackOff()

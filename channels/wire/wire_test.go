@@ -38,8 +38,8 @@ func TestPersistPausesAsTheFailureDeserves(t *testing.T) {
 		{0, errDown, 3 * second, 6 * second},
 		{0, errDown, 6 * second, 11 * second},
 		{0, errDown, 11 * second, 19 * second},
-		{stableAfter, errDown, 11 * second, 19 * second},
-		{stableAfter + second, errDown, 375 * time.Millisecond, 626 * time.Millisecond},
+		{2 * time.Minute, errDown, 11 * second, 19 * second},
+		{2*time.Minute + second, errDown, 375 * time.Millisecond, 626 * time.Millisecond},
 		{},
 	}
 	synctest.Test(t, func(t *testing.T) {

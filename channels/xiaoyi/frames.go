@@ -14,6 +14,7 @@ const (
 	stateWorking   = "working"
 	stateCompleted = "completed"
 	stateCanceled  = "canceled"
+	stateFailed    = "failed"
 
 	// maxText is what one frame or push may hold. More is said to drop the socket.
 	maxText = 4000

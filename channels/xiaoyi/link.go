@@ -19,6 +19,8 @@ const (
 	// settleTime is how long a socket must last to show that the keys are good, as
 	// Xiaoyi may refuse them by closing it after the upgrade.
 	settleTime = 10 * time.Second
+	// These are the waits of the clients that are known to work.
+	firstRedial, longestRedial = 2 * time.Second, time.Minute
 	// operatorPause spaces attempts that only the operator can make succeed.
 	operatorPause = time.Minute
 )

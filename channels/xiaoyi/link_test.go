@@ -69,7 +69,7 @@ func TestC15SilentSocketIsReplaced(t *testing.T) {
 		s.Deafen()
 		time.Sleep(heartbeatEvery + socketPatience - time.Second)
 		s.wantDown("may be lost: a ping had no answer")
-		time.Sleep(time.Second)
+		time.Sleep(3 * time.Second)
 		s.wantUp()
 		s.say("hello")
 		s.wantStored("ada: hello")
@@ -80,6 +80,7 @@ func TestOneSocketIsEnough(t *testing.T) {
 	onStage(t, twoLinks, func(t *testing.T, s *stage) {
 		s.start()
 		for _, text := range []string{"first", "second"} {
+			time.Sleep(2 * firstRedial)
 			s.say(text)
 			s.Redeliver() // by the other socket
 			synctest.Wait()
@@ -97,7 +98,7 @@ func TestOneSocketIsEnough(t *testing.T) {
 }
 
 func TestRefusedCredentialsAreNamedAndNeverLookUp(t *testing.T) {
-	for how, mostDials := range map[emulator.Refusal]int{emulator.RefuseByStatus: 6, emulator.RefuseByClosing: 32} {
+	for how, mostDials := range map[emulator.Refusal]int{emulator.RefuseByStatus: 6, emulator.RefuseByClosing: 11} {
 		onStage(t, Config{}, func(t *testing.T, s *stage) {
 			s.Refuse(how)
 			s.start()
@@ -107,10 +108,27 @@ func TestRefusedCredentialsAreNamedAndNeverLookUp(t *testing.T) {
 				t.Fatalf("dialled %d times, and reported %v", s.web.Dials(), s.host.Reports())
 			}
 			s.Refuse(emulator.Accept)
-			time.Sleep(time.Minute + time.Second)
+			time.Sleep(76 * time.Second)
 			s.wantUp()
 		})
 	}
+}
+
+func TestRedialsDoubleUntilASocketLastsTenSeconds(t *testing.T) {
+	onStage(t, Config{}, func(t *testing.T, s *stage) {
+		s.start()
+		for _, step := range []struct{ lasts, wait float64 }{{1, 2}, {1, 4}, {9, 8}, {1, 16}, {1, 32}, {1, 60}, {1, 60}, {11, 2}} {
+			time.Sleep(time.Duration(step.lasts) * time.Second)
+			s.Disconnect(1)
+			lost, dials := time.Now(), s.web.Dials()
+			for s.web.Dials() == dials {
+				time.Sleep(50 * time.Millisecond)
+			}
+			if waited := time.Since(lost).Seconds(); waited < 0.75*step.wait || waited > 1.25*step.wait+0.1 {
+				t.Fatalf("after a socket of %v s, waited %v s, want about %v", step.lasts, waited, step.wait)
+			}
+		}
+	})
 }
 
 func TestStalledHandshakeDelaysNoStop(t *testing.T) {

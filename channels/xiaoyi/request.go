@@ -1,8 +1,10 @@
 package xiaoyi
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/bus"
@@ -99,15 +101,22 @@ func (r *request) message() bus.Message {
 // pushID returns the address for pushes, if the request brings it.
 func (r *request) pushID() string {
 	for _, p := range r.Params.Message.Parts {
-		var data struct {
+		list := p.Data
+		if !bytes.HasPrefix(list, []byte("[")) { // it is an object, or an array of them
+			list = slices.Concat([]byte("["), list, []byte("]"))
+		}
+		var all []struct {
 			Variables struct {
 				System struct {
 					PushID string `json:"push_id"`
 				} `json:"systemVariables"`
 			} `json:"variables"`
 		}
-		if json.Unmarshal(p.Data, &data) == nil && data.Variables.System.PushID != "" {
-			return data.Variables.System.PushID
+		_ = json.Unmarshal(list, &all) // entries of other shapes stay empty
+		for _, data := range all {
+			if id := data.Variables.System.PushID; id != "" {
+				return id
+			}
 		}
 	}
 	return ""

@@ -89,7 +89,11 @@ func (c *Channel) reply(t task, part channels.Part, last bool) [][]byte {
 	if !last {
 		return [][]byte{c.update(t, artifact(artifactID(part), markdown(part.Text)+gap), false)}
 	}
-	return append([][]byte{c.update(t, artifact(artifactID(part), markdown(part.Text)), false)}, c.ending(t, stateCompleted)...)
+	state := stateCompleted
+	if part.Failed {
+		state = stateFailed
+	}
+	return append([][]byte{c.update(t, artifact(artifactID(part), markdown(part.Text)), false)}, c.ending(t, state)...)
 }
 
 // write sends a task's frames, by the socket that brought it if that is up.

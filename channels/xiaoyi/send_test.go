@@ -44,6 +44,26 @@ func TestTaskStaysOpenUntilTheReplyRests(t *testing.T) {
 	})
 }
 
+func TestPushIDMayComeInAnArray(t *testing.T) {
+	var c Channel
+	r := c.decode([]byte(`{"method":"message/stream","sessionId":"s","params":{"id":"t","message":{"parts":[{"kind":"text","text":"hello"},
+		{"kind":"data","data": [7,{"events":[]},{"variables":{"systemVariables":{"push_id":"p"}}}]}]}}}`))
+	if got := r.pushID(); got != "p" {
+		t.Fatalf("got the push id %q", got)
+	}
+}
+
+func TestFailureEndsItsTaskAsFailed(t *testing.T) {
+	onStage(t, Config{}, func(_ *testing.T, s *stage) {
+		s.start()
+		s.say("hello")
+		notice := resting("no answer")
+		notice.Failed = true
+		s.send(notice)
+		s.wantScreen("failed[no answer].")
+	})
+}
+
 func TestNewerMessageTakesOver(t *testing.T) {
 	onStage(t, Config{}, func(_ *testing.T, s *stage) {
 		s.start()
@@ -78,7 +98,7 @@ func TestReplyIntoADeadSocketIsNotTakenForSent(t *testing.T) {
 		s.Deafen()
 		answer := resting("answer")
 		wantFailure(t, s.try(answer), channels.Transient, "no answer")
-		time.Sleep(time.Second)
+		time.Sleep(2 * firstRedial)
 		s.send(answer)
 		s.wantScreen("completed[answer].")
 	})

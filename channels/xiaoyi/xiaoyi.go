@@ -79,12 +79,13 @@ func (c *Channel) Capabilities() channels.Capabilities {
 func (c *Channel) Run(ctx context.Context, sink channels.Sink) error {
 	defer c.files.CloseIdleConnections()
 	state := newHealth(sink, c.log, len(c.links))
+	redial := wire.Pace{First: firstRedial, Longest: longestRedial, Stable: settleTime}
 	requests := make(chan *request, backlog)
 	go func() {
 		var holding sync.WaitGroup
 		for _, l := range c.links {
 			report := func(problem error) { state.ofLink(l.index, problem) }
-			holding.Go(func() { wire.Persist(ctx, report, func() error { return c.hold(ctx, l, requests, report) }) })
+			holding.Go(func() { redial.Persist(ctx, report, func() error { return c.hold(ctx, l, requests, report) }) })
 		}
 		holding.Wait()
 		close(requests)

@@ -90,6 +90,17 @@ func TestChildsQuestionEndsTheExchangeWhileItsSiblingWorks(t *testing.T) {
 	trial.atEase(trial.admin)
 }
 
+func TestFailedTurnEndsItsExchangeAsFailed(t *testing.T) {
+	trial, _ := startTrial(t, func(*trial) {}, "xiaoyi")
+	trial.on("cue-1", model.Reply{Status: 402})
+	trial.admin.Say("cue-1")
+	trial.expect(trial.admin, "no balance")
+	trial.atEase(trial.admin)
+	if tasks := trial.admin.(interface{ Tasks() []xiaoyi.Task }).Tasks(); tasks[len(tasks)-1].State != "failed" {
+		t.Errorf("the tasks are %+v", tasks)
+	}
+}
+
 func TestTerminalPrintsOnlyWhatHasChangedInAChecklist(t *testing.T) {
 	before := store.Progress{Detail: "▶️ one\n⬜ two\n⬜ three", News: "📌 a note"}
 	now := store.Progress{Detail: "✅ one\n▶️ two\n⬜ three", News: "📌 a note"}
