@@ -124,9 +124,7 @@ func (a *api) exchange(ctx context.Context, r request, token string, answer any)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.doing, httpclient.WithoutURL(err))
 	}
-	if refusal := a.refusalIn(r.doing, token, response.StatusCode, response.RawBody); refusal != nil {
-		seconds, _ := strconv.Atoi(response.Header.Get("x-ogw-ratelimit-reset")) // absent from most refusals
-		refusal.wait, refusal.logID = time.Duration(seconds)*time.Second, response.LogId()
+	if refusal := a.refusalIn(r.doing, token, response); refusal != nil {
 		return refusal
 	}
 	if err := json.Unmarshal(response.RawBody, answer); err != nil {
@@ -136,18 +134,21 @@ func (a *api) exchange(ctx context.Context, r request, token string, answer any)
 }
 
 // refusalIn returns nil if an answer is the platform's word for success.
-func (a *api) refusalIn(doing, token string, status int, body []byte) *apiError {
+func (a *api) refusalIn(doing, token string, response *larkcore.ApiResp) *apiError {
 	var verdict struct {
 		Code *int
 		Msg  string
 	}
-	switch {
-	case json.Unmarshal(body, &verdict) != nil || verdict.Code == nil:
-		return &apiError{doing: doing, status: status}
-	case *verdict.Code == 0 && status == http.StatusOK:
+	answered := json.Unmarshal(response.RawBody, &verdict) == nil && verdict.Code != nil
+	if answered && *verdict.Code == 0 && response.StatusCode == http.StatusOK {
 		return nil
 	}
-	return &apiError{doing: doing, status: status, code: *verdict.Code, msg: secret.NewMasker(a.sdk.AppSecret, token).Hide(verdict.Msg)}
+	seconds, _ := strconv.Atoi(response.Header.Get("x-ogw-ratelimit-reset")) // absent from most refusals
+	refusal := &apiError{doing: doing, status: response.StatusCode, wait: time.Duration(seconds) * time.Second, logID: response.LogId()}
+	if answered {
+		refusal.code, refusal.msg = *verdict.Code, secret.NewMasker(a.sdk.AppSecret, token).Hide(verdict.Msg)
+	}
+	return refusal
 }
 
 // botID returns the bot's own open_id, which is what a mention of it carries.

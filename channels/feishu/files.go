@@ -105,7 +105,7 @@ func (c *Channel) Open(ctx context.Context, attachment bus.Attachment) (body io.
 		address, header := c.config.BaseURL+messagesPath+"/"+attachment.Ref, http.Header{"Authorization": {"Bearer " + token}}
 		body, err = wire.Download(ctx, c.api.client, address, header, maxDownload)
 		if refused, ok := errors.AsType[*wire.StatusError](err); ok {
-			return c.api.refusalIn("download", token, refused.Code, refused.Body)
+			return c.api.refusalIn("download", token, &larkcore.ApiResp{StatusCode: refused.Code, Header: refused.Header, RawBody: refused.Body})
 		}
 		return err
 	})

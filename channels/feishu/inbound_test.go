@@ -84,6 +84,13 @@ func TestEachKindOfMessageIsRead(t *testing.T) {
 	equal(t, r.failure(err).Failure, channels.Refused)
 }
 
+func TestThrottledDownloadWaitsAsItIsTold(t *testing.T) {
+	r := parallel(t).start()
+	r.server.Fail("download", 429, 99991400, "request trigger frequency limit")
+	_, err := r.Open(t.Context(), bus.Attachment{Ref: resourceRef("om_any", "file", "file_any")})
+	equal(t, r.failure(err).RetryAfter.Seconds(), 52.0)
+}
+
 func TestReplyBringsWhatItQuotes(t *testing.T) {
 	r := parallel(t).start()
 	report := r.hear(r.server.Seat(1, 0, 2), emulator.Draft{Kind: "file", Content: `{"file_key":"$KEY","file_name":"q3.pdf"}`, Data: []byte("figures")})

@@ -97,7 +97,7 @@ func TestFailuresAreClassified(t *testing.T) {
 		want         channels.Failure
 		wait         time.Duration
 	}{
-		{400, rateLimited, channels.Throttled, time.Second},
+		{400, rateLimited, channels.Throttled, 52 * time.Second},
 		{400, chatRateLimited, channels.Throttled, time.Second},
 		{429, quotaSpent, channels.Throttled, 15 * time.Minute},
 		{400, scopeMissing, channels.Transient, 0},

@@ -31,8 +31,9 @@ func OpenFile(file bus.File) (*os.File, error) {
 
 // A StatusError is an answer to a download other than 200.
 type StatusError struct {
-	Code int
-	Body []byte // its first 4 KiB
+	Code   int
+	Header http.Header
+	Body   []byte // its first 4 KiB
 }
 
 func (e *StatusError) Error() string { return fmt.Sprintf("download: HTTP %d", e.Code) }
@@ -68,7 +69,7 @@ func Download(ctx context.Context, client *http.Client, address string, header h
 		return nil, TooBig(limit)
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status says enough without it
-	return nil, &StatusError{response.StatusCode, body}
+	return nil, &StatusError{response.StatusCode, response.Header, body}
 }
 
 type download struct {

@@ -30,7 +30,9 @@ func put[V any](m *map[string]V, key string, value V) {
 func (s *Server) fault(r route, answer http.Header) *refusal {
 	switch queued := s.next[r.name]; {
 	case len(queued) > 0:
-		s.next[r.name] = queued[1:]
+		if s.next[r.name] = queued[1:]; queued[0].code == 99991400 {
+			answer.Set("x-ogw-ratelimit-reset", "52")
+		}
 		return queued[0]
 	case r.scope != ScopeSend:
 	case s.outages > 0:
@@ -58,7 +60,7 @@ func (s *Server) allows(m *meter, count int, period time.Duration) bool {
 	return true
 }
 
-// Fail refuses one more call of that name, after those that are already to be refused.
+// Fail refuses one more call of that name, after those that are already to be refused. A rate limit lasts 52 s.
 func (s *Server) Fail(call string, status, code int, msg string) {
 	s.change(func() { put(&s.next, call, append(s.next[call], &refusal{status: status, code: code, msg: msg})) })
 }
