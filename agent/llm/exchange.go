@@ -31,7 +31,7 @@ func (x *exchange) run(parent context.Context, d *draft) *failure {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	defer context.AfterFunc(parent, cancel)()
 
-	x.watch = newWatchdog(x.config.timeout(), x.quirks, cancel)
+	x.watch = newWatchdog(&x.config, x.quirks, cancel)
 	err := x.receive(ctx, d)
 	x.watch.timer.Stop()
 	expired := ctx.Err() != nil
@@ -79,7 +79,7 @@ func (x *exchange) receive(ctx context.Context, d *draft) error {
 		case d.finish != "":
 			x.watch.finished()
 		case d.progress() > before:
-			x.watch.progressed()
+			x.watch.progressed(d.progress())
 		}
 	}
 }

@@ -93,6 +93,7 @@ func TestTimeoutIsNotRetried(t *testing.T) {
 		"silent":                       {model.Reply{After: time.Hour}, 300},
 		"only keep-alives":             {model.Reply{Pause: time.Hour, Ping: 7 * time.Second}, 300},
 		"words, then only keep-alives": {model.Reply{Text: "Well", Pause: time.Hour, Ping: 7 * time.Second}, 300},
+		"far past the output cap":      {model.Reply{Fault: model.Endless, Pace: 220 * time.Millisecond}, 300},
 		"trickle":                      {model.Reply{Text: strings.Repeat("and on ", 99), ChunkSize: 1, Pace: 7 * time.Second}, 3600},
 	} {
 		inBubble(t, name, Config{}, []model.Reply{c.reply}, func(t *testing.T, l *timeline) {

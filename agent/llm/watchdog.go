@@ -10,6 +10,8 @@ const (
 	stallFraction = 5
 	// wholeTimeouts bounds a reply that keeps coming: by default, at an hour.
 	wholeTimeouts = 12
+	// runawayBytes, for each token of the output cap, show that a server does not keep to it.
+	runawayBytes = 64
 	// afterFinish is how long a server may stay silent once its reply is
 	// complete, before we stop waiting for token counts or the end of the body.
 	afterFinish = 2 * time.Second
@@ -21,30 +23,40 @@ type watchdog struct {
 	timer   *time.Timer
 	timeout time.Duration // the longest wait for output, be it the first or the next
 	stall   time.Duration // the same after output, while not even a keep-alive arrives
-	end     time.Time     // of the whole reply
+	whole   time.Duration // for all of the reply
+	runaway int           // the size from which that is only timeout
+	began   time.Time
 	output  time.Time     // the latest, or zero
 	wait    time.Duration // from then until the timer fires
 }
 
-func newWatchdog(timeout time.Duration, quirks quirk, cancel func()) watchdog {
-	w := watchdog{timer: time.AfterFunc(timeout, cancel), timeout: timeout, stall: timeout / stallFraction, end: time.Now().Add(wholeTimeouts * timeout)}
+func newWatchdog(config *Config, quirks quirk, cancel func()) watchdog {
+	timeout := config.timeout()
+	w := watchdog{
+		timer: time.AfterFunc(timeout, cancel), began: time.Now(), runaway: runawayBytes * config.outputCap(),
+		timeout: timeout, stall: timeout / stallFraction, whole: wholeTimeouts * timeout,
+	}
 	if quirks.has(longPauses | responsesAPI) { // there a model may reason, unheard, after its first words
 		w.stall = timeout
 	}
 	return w
 }
 
-// progressed notes that the reply has grown.
-func (w *watchdog) progressed() {
-	w.output = time.Now()
-	w.wait = min(w.stall, w.end.Sub(w.output))
+// progressed notes that the reply has grown to size bytes.
+func (w *watchdog) progressed(size int) {
+	if w.output = time.Now(); size > w.runaway {
+		w.whole = w.timeout
+	}
+	w.wait = min(w.stall, w.left())
 	w.timer.Reset(w.wait)
 }
+
+func (w *watchdog) left() time.Duration { return w.whole - w.output.Sub(w.began) }
 
 // keptAlive notes that the server is there, though it has nothing to say.
 func (w *watchdog) keptAlive() {
 	if w.wait == w.stall {
-		w.wait = min(w.timeout, w.end.Sub(w.output))
+		w.wait = min(w.timeout, w.left())
 		w.timer.Reset(time.Until(w.output.Add(w.wait)))
 	}
 }
@@ -61,7 +73,7 @@ func (w *watchdog) failure() *failure {
 	case w.output.IsZero() || w.wait == w.timeout:
 		return timedOut(w.timeout)
 	case w.wait != w.stall:
-		return timedOut(wholeTimeouts * w.timeout)
+		return timedOut(w.whole)
 	}
 	f := brokeOff(fmt.Sprintf("silent for %v s", w.stall.Seconds()))
 	f.demand = longPauses // in case the server was only thinking

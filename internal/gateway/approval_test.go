@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 )
 
@@ -32,6 +33,18 @@ func TestC22ApprovalSurvivesRestartAndCountsOnce(t *testing.T) {
 		w.check(err)
 		w.equal("runs", strings.Fields(string(tally)), "[ran]")
 	})
+}
+
+func TestSealedReasoningOutlivesAPauseAndARestart(t *testing.T) {
+	story(t, func(w *world) {
+		request := w.ada.requests("a")
+		w.restart()
+		w.ada.presses(request, approve)
+		w.wantFile(w.outside("a"), "x")
+		sent := w.lastRequest()
+		w.equal("the endpoint, and the reasoning sent back", []any{sent.Responses, len(sent.Messages[2].Sealed)}, []any{true, 1})
+		w.wantModelCalls(2)
+	}, withModel(func(c *llm.Config) { c.Provider, c.Model = "openai", "gpt-6-astra" }))
 }
 
 func TestC23ExpiredRequestDoesNotApproveAnother(t *testing.T) {

@@ -76,6 +76,10 @@ func (r *response) streamItems() {
 
 func (r *response) streamItem(index int, item object) {
 	opening, kind, words := maps.Clone(item), "", ""
+	about := func(event object) object {
+		event["output_index"], event["item_id"], event["content_index"], event["summary_index"] = index, item["id"], 0, 0
+		return event
+	}
 	switch item["type"] {
 	case "reasoning":
 		opening["summary"], opening["encrypted_content"], kind, words = []object{}, nil, "reasoning_summary_text", r.reply.Reasoning
@@ -86,9 +90,15 @@ func (r *response) streamItem(index int, item object) {
 		opening["arguments"], opening["status"], kind, words = "", "in_progress", "function_call_arguments", item["arguments"].(string)
 	}
 	r.named("response.output_item.added", object{"output_index": index, "item": opening})
+	switch {
+	case kind == "output_text":
+		r.named("response.content_part.added", about(object{"part": object{"type": kind, "text": "", "annotations": []object{}}}))
+	case kind == "reasoning_summary_text" && words != "":
+		r.named("response.reasoning_summary_part.added", about(object{"part": object{"type": "summary_text", "text": ""}}))
+	}
 	for _, piece := range r.pieces(words) {
 		r.wait(r.reply.Pace)
-		r.named("response."+kind+".delta", object{"output_index": index, "item_id": item["id"], "delta": piece})
+		r.named("response."+kind+".delta", about(object{"delta": piece}))
 	}
 	r.named("response.output_item.done", object{"output_index": index, "item": item})
 }
