@@ -44,6 +44,19 @@ func (d *desk) collect(l *line, in Inbound) error {
 	return d.tx.SaveHeldTask(task)
 }
 
+func (d *desk) releaseAlbums(next store.Instant) (store.Instant, error) {
+	held, err := d.tx.HeldTasks()
+	for _, task := range held {
+		if task.HeldUntil > d.tx.Now {
+			return min(next, task.HeldUntil), nil
+		}
+		if err := d.release(task); err != nil {
+			return 0, err
+		}
+	}
+	return next, err
+}
+
 // release lets a complete album run, unless no part was for the bot or it answers a question.
 func (d *desk) release(held *store.Task) error {
 	l, err := d.line(held.ConversationID)

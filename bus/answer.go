@@ -59,7 +59,7 @@ func (d *desk) owns(in Inbound, p *store.Pause) (bool, error) {
 	channel, _ := p.Requester.Split()
 	if owner, device := d.ownerOf(channel); device {
 		chat, err := d.tx.FindChat(owner.Channel, owner.Chat)
-		return chat != nil && chat.Channel == in.Place.Channel && chat.Address == in.Place.Chat, err
+		return chat != nil && in.Place.isIn(*chat), err
 	}
 	if p.Requester == in.Person() {
 		return true, nil

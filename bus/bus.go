@@ -138,3 +138,10 @@ func (b *Bus) persist(ctx context.Context, change func(*desk) error) error {
 		}
 	}
 }
+
+// logFailure is for work that has no caller left to tell.
+func (b *Bus) logFailure(doing string, err error) {
+	if err != nil {
+		b.log.Error("could not "+doing, "error", err)
+	}
+}

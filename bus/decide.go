@@ -45,7 +45,7 @@ func (d *desk) knownPause(in Inbound, code string) (_ *store.Pause, here *Outbou
 		return nil, nil, err
 	}
 	for _, prompt := range copies {
-		if prompt.Chat.Channel == in.Place.Channel && prompt.Chat.Address == in.Place.Chat {
+		if in.Place.isIn(prompt.Chat) {
 			return p, prompt, nil
 		}
 	}
@@ -57,9 +57,8 @@ func (d *desk) knownPause(in Inbound, code string) (_ *store.Pause, here *Outbou
 
 // choose applies a choice to a pause, which may be nil, or returns why it does not count.
 func (d *desk) choose(p *store.Pause, in Inbound, choice string) (refusal string, err error) {
-	noSuchRequest := d.say("There is no such request.")
 	if p == nil {
-		return noSuchRequest, nil
+		return d.noSuchRequest(), nil
 	}
 	if shown(p) && p.ExpiresAt <= d.tx.Now { // the timer is about to
 		if err := d.expire(p); err != nil {
@@ -69,28 +68,37 @@ func (d *desk) choose(p *store.Pause, in Inbound, choice string) (refusal string
 	if !shown(p) {
 		return d.tooLate(p), nil
 	}
-	admin := d.fromAdmin(in)
-	own, err := d.owns(in, p)
-	if err != nil {
+	switch own, err := d.owns(in, p); {
+	case err != nil:
 		return "", err
+	case p.Kind == store.PauseInput:
+		return d.chooseAnswer(p, in, choice, own)
+	default:
+		return d.chooseDecision(p, in, choice, own && !in.Sender.Anonymous)
 	}
-	if p.Kind == store.PauseInput {
-		if n, err := strconv.Atoi(choice); err == nil && 0 <= n && n < len(p.Options) {
-			in.Message.Text = p.Options[n]
-		} else if choice != choiceTyped {
-			in.Message.Text = ""
-		}
-		switch {
-		case in.Message.Text == "":
-			return noSuchRequest, nil
-		case !admin && !own:
-			return d.say("That question is for someone else to answer."), nil
-		}
-		return "", d.recordAnswer(p, in)
-	}
+}
 
-	own = own && !in.Sender.Anonymous
-	decision := store.PauseRejected
+func (d *desk) noSuchRequest() string { return d.say("There is no such request.") }
+
+// chooseAnswer is choose for a question. own says that it was put to the sender.
+func (d *desk) chooseAnswer(p *store.Pause, in Inbound, choice string, own bool) (refusal string, err error) {
+	if n, err := strconv.Atoi(choice); err == nil && 0 <= n && n < len(p.Options) {
+		in.Message.Text = p.Options[n]
+	} else if choice != choiceTyped {
+		in.Message.Text = ""
+	}
+	switch {
+	case in.Message.Text == "":
+		return d.noSuchRequest(), nil
+	case !own && !d.fromAdmin(in):
+		return d.say("That question is for someone else to answer."), nil
+	}
+	return "", d.recordAnswer(p, in)
+}
+
+// chooseDecision is choose for an approval. own says that the request is the sender's.
+func (d *desk) chooseDecision(p *store.Pause, in Inbound, choice string, own bool) (refusal string, err error) {
+	admin, decision := d.fromAdmin(in), store.PauseRejected
 	switch {
 	case choice == choiceTrust && (!p.CanTrust || !admin || !own):
 		return d.say("Only an admin can approve all, for confined commands in a request of their own. Request `%s` stays open.", p.Code), nil
@@ -100,7 +108,7 @@ func (d *desk) choose(p *store.Pause, in Inbound, choice string) (refusal string
 			return "", err
 		}
 	case choice != choiceApprove && choice != choiceReject:
-		return noSuchRequest, nil
+		return d.noSuchRequest(), nil
 	case !admin && p.NeedsAdmin && (!own || choice == choiceApprove):
 		return d.say("Only an admin can decide request `%s`. It stays open.", p.Code), nil
 	case !admin && !own:

@@ -12,6 +12,12 @@ type Place struct {
 	Thread string
 }
 
+// isIn reports whether the place is a chat or one of its threads.
+func (p Place) isIn(chat Chat) bool { return p.Channel == chat.Channel && p.Chat == chat.Address }
+
+// person names whoever a direct chat is with, or a group as the lists of people do.
+func (p Place) person() PersonID { return PersonID(p.Channel + ":" + p.Chat) }
+
 // A Sender is whoever caused an [Inbound].
 type Sender struct {
 	// ID is the platform's user id. Someone who writes in the name of a chat

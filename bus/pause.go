@@ -83,8 +83,7 @@ func (d *desk) show(l *line, task *store.Task, p *store.Pause) error {
 	if err := d.tell(l, task, prompt); err != nil || !p.NeedsAdmin || d.IsAdmin(p.Requester) {
 		return err
 	}
-	told := d.destination(l, prompt)
-	return d.tellAdmins(PersonID(told.Channel+":"+told.Chat), prompt)
+	return d.tellAdmins(d.destination(l, prompt).person(), prompt)
 }
 
 // settle stores how a pause ended, and shows that on every copy of its prompt.
@@ -146,6 +145,23 @@ func (d *desk) cancelPause(task *store.Task) error {
 		return err
 	}
 	return d.settle(p, store.PauseCancelled, "")
+}
+
+// expirePauses takes a backlog a little at a time, so that other writes get their turn.
+func (d *desk) expirePauses(next store.Instant) (store.Instant, error) {
+	for range 100 {
+		p, err := d.tx.NextToExpire()
+		if p == nil {
+			return next, err
+		}
+		if p.ExpiresAt > d.tx.Now {
+			return min(next, p.ExpiresAt), nil
+		}
+		if err := d.expire(p); err != nil {
+			return 0, err
+		}
+	}
+	return d.tx.Now, nil
 }
 
 // expire ends a pause that nobody answered. An approval counts as refused, and

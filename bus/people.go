@@ -85,7 +85,7 @@ func (c *Config) hasChannel(name string) bool {
 // unless that has been removed, or else the first admin's. It is false if the senders are people.
 func (b *Bus) ownerOf(channel string) (owner Place, device bool) {
 	owner, device = b.config().Devices[channel]
-	if !device || owner.Chat != "" && !b.isRemoved(PersonID(owner.Channel+":"+owner.Chat)) {
+	if !device || owner.Chat != "" && !b.isRemoved(owner.person()) {
 		return owner, device
 	}
 	owner = Place{}

@@ -92,7 +92,7 @@ func admit(call *Invocation) (string, error) {
 	case place.Direct || !d.config().hasChannel(place.Channel):
 		return d.say("Send that in the group that you want to let in."), nil
 	}
-	err := d.enrol(store.Person{ID: PersonID(place.Channel + ":" + place.Chat), Role: store.Member, ChangedBy: call.Sender})
+	err := d.enrol(store.Person{ID: place.person(), Role: store.Member, ChangedBy: call.Sender})
 	return d.say("Everyone in this group may now use me here."), err
 }
 

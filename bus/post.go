@@ -81,13 +81,13 @@ func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
 	}
 	o.TaskID = task.ID
 	to := d.destination(l, o)
-	if to.Channel == l.Chat.Channel && to.Chat == l.Chat.Address {
+	if to.isIn(l.Chat) {
 		if o.ReplyTo = task.Input.ID; l.JobID != 0 {
 			return d.postCopy(l.Chat, l.Thread, o)
 		}
 		return d.post(l.Chat, l.Thread, o)
 	}
-	chat, err := d.tx.EnsureChat(to.Channel, to.Chat, d.IsAdmin(PersonID(to.Channel+":"+to.Chat)))
+	chat, err := d.tx.EnsureChat(to.Channel, to.Chat, d.IsAdmin(to.person()))
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (d *desk) tell(l *line, task *store.Task, o Outbound) error {
 // destination sends all but a device's replies to its owner, as nobody reads what a device is sent.
 func (d *desk) destination(l *line, o Outbound) Place {
 	to := Place{Channel: cmp.Or(o.Chat.Channel, l.Chat.Channel), Chat: cmp.Or(o.Chat.Address, l.Chat.Address)}
-	if owner, _ := d.ownerOf(l.Chat.Channel); owner.Chat != "" && o.Kind != store.OutboundReply && to.Channel == l.Chat.Channel && to.Chat == l.Chat.Address {
+	if owner, _ := d.ownerOf(l.Chat.Channel); owner.Chat != "" && o.Kind != store.OutboundReply && to.isIn(l.Chat) {
 		return owner
 	}
 	return to

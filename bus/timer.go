@@ -56,40 +56,13 @@ func (b *Bus) keepTime(ctx context.Context) {
 	}
 }
 
-// fireDue shows progress, fires jobs, releases albums and expires pauses, and returns when to look again.
-func (d *desk) fireDue() (store.Instant, error) {
-	next, err := d.showHeldReports(d.tx.Now.Add(sweepEvery))
-	if err != nil {
-		return 0, err
-	}
-	if next, err = d.fireJobs(next); err != nil {
-		return 0, err
-	}
-	held, err := d.tx.HeldTasks()
-	if err != nil {
-		return 0, err
-	}
-	for _, task := range held {
-		if task.HeldUntil > d.tx.Now {
-			next = min(next, task.HeldUntil)
-			break
-		}
-		if err := d.release(task); err != nil {
+// fireDue acts on all that is due, and returns when to look again. Each kind of row brings that time forward to its own next.
+func (d *desk) fireDue() (next store.Instant, err error) {
+	next = d.tx.Now.Add(sweepEvery)
+	for _, fire := range []func(store.Instant) (store.Instant, error){d.showHeldReports, d.fireJobs, d.releaseAlbums, d.expirePauses} {
+		if next, err = fire(next); err != nil {
 			return 0, err
 		}
 	}
-	// A backlog is taken a little at a time, so that other writes get their turn.
-	for range 100 {
-		p, err := d.tx.NextToExpire()
-		if p == nil {
-			return next, err
-		}
-		if p.ExpiresAt > d.tx.Now {
-			return min(next, p.ExpiresAt), nil
-		}
-		if err := d.expire(p); err != nil {
-			return 0, err
-		}
-	}
-	return d.tx.Now, nil
+	return next, nil
 }
