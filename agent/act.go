@@ -47,46 +47,39 @@ func (t *turn) act(ctx context.Context) (bus.Change, error) {
 	case decision.Action == policy.Deny:
 		return refuse(denied)
 	case decision.Action == policy.Ask && !t.approved(call):
-		if t.Task.Requester.Nameless() {
-			return refuse(cannotPause)
-		}
-		if decision.NeedsAdmin && !t.CanReachAdmin() {
-			return refuse(noAdmin)
-		}
-		if t.crowded() {
-			return refuse(tooManyOpen)
+		if why := t.whyNotPause(!decision.NeedsAdmin || t.CanReachAdmin(), noAdmin); why != "" {
+			return refuse(why)
 		}
 		return bus.Change{Pause: t.approval(call, decision)}, nil
 	}
+	return t.perform(ctx, call, open)
+}
 
+// perform makes the first open call, which the policy has let through.
+func (t *turn) perform(ctx context.Context, call *tools.Call, open []store.Call) (bus.Change, error) {
+	asked := open[0]
 	// A side effect is announced first, so that a crash cannot hide that it began.
 	announce := bus.Change{Act: !call.Tool.Replayable, Writes: call.Writes() && !t.Conversation.Chat.Direct}
 	if announce.Act || announce.Writes {
 		if err := t.Commit(announce); err != nil {
 			return bus.Change{}, err
 		}
-		if announce.Act && !t.Task.Acting {
-			return refuse(refusals[t.Pause.State])
+		if announce.Act && !t.Task.Acting { // its approval has just lapsed
+			return t.refuse(asked, refusals[t.Pause.State]), nil
 		}
 	}
 	result := t.call(ctx, call, asked)
-	if result.Failed && ctx.Err() != nil && call.Tool.Replayable {
-		return bus.Change{}, ctx.Err() // the next run repeats it
-	}
-	if !call.Begun && ctx.Err() != nil {
+	switch stopped := ctx.Err(); {
+	case stopped != nil && result.Failed && call.Tool.Replayable:
+		return bus.Change{}, stopped // the next run repeats it
+	case stopped != nil && !call.Begun:
 		return bus.Change{Retract: true}, nil // so the next run makes it
-	}
-	if result.Outage && call.Tool.Replayable {
+	case result.Outage && call.Tool.Replayable:
 		return bus.Change{}, store.ErrUnavailable // the step is taken again
-	}
-	if result.Question != nil && t.ByDevice() && t.Owner().Chat == "" {
-		return refuse(noOwner)
-	}
-	if result.Question != nil && t.Task.Requester.Nameless() {
-		return refuse(cannotPause)
-	}
-	if result.Question != nil && t.crowded() {
-		return refuse(tooManyOpen)
+	case result.Question != nil:
+		if why := t.whyNotPause(!t.ByDevice() || t.Owner().Chat != "", noOwner); why != "" {
+			return t.refuse(asked, why), nil
+		}
 	}
 	return t.effects(call, result, open), nil
 }
@@ -103,7 +96,7 @@ func (t *turn) prepare(ctx context.Context, asked store.Call) (*tools.Call, erro
 	}
 	call, err := t.registry(ctx).Prepare(asked.Name, asked.Arguments, t.env().Scope)
 	if err == nil && call.URL != "" && t.Conversation.Private {
-		cited, _ := t.history.store.Cited(t.Conversation.ID, citation(call.URL)) // if in doubt, ask
+		cited, _ := t.store.Cited(t.Conversation.ID, citation(call.URL)) // if in doubt, ask
 		call.Composed = !cited
 	}
 	return call, err

@@ -59,7 +59,8 @@ type Config struct {
 // An Agent works on tasks. It is safe for concurrent use.
 type Agent struct {
 	Config
-	kit kit
+	store *store.Store
+	kit   kit
 	// overhead is the size in tokens of a plain turn's system prompt and tools.
 	overhead int
 	history  *history
@@ -72,7 +73,7 @@ func New(s *store.Store, config Config, log *slog.Logger) *Agent {
 	for _, feature := range config.Features {
 		all = append(all, feature.Tools...)
 	}
-	a := &Agent{Config: config, kit: newKit(all, s, config.Mask), history: newHistory(s, config.Mask), log: log}
+	a := &Agent{Config: config, store: s, kit: newKit(all, s, config.Mask), history: newHistory(s, config.Mask), log: log}
 	a.overhead = llm.EstimateTokens(llm.Message{Text: personaPrompt + systemPrompt}) + a.kit.base().Tokens()
 	return a
 }

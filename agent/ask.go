@@ -33,14 +33,23 @@ const maxOpen = 20
 
 const tooManyOpen = "Refused: this person has too many requests and questions open. They must answer some, or send /stop."
 
-func (t *turn) crowded() bool {
+// whyNotPause returns a refusal if the turn cannot wait for a person: ifNobody, unless there is one to ask.
+func (t *turn) whyNotPause(somebody bool, ifNobody string) string {
 	open := 0
 	for _, other := range t.Waiting {
 		if other.Requester == t.Task.Requester && other.State.Waiting() {
 			open++
 		}
 	}
-	return open >= maxOpen
+	switch {
+	case t.Task.Requester.Nameless():
+		return cannotPause
+	case !somebody:
+		return ifNobody
+	case open >= maxOpen:
+		return tooManyOpen
+	}
+	return ""
 }
 
 // approved reports whether the task holds an approval of exactly this call, or of all

@@ -49,7 +49,7 @@ func (t *turn) recall() (recall, error) {
 		r = r.folded(c.FoldedTo, c.Recapped)
 	}
 	if c.Recapped > 0 {
-		recaps, err := t.history.store.Recaps(c.ID)
+		recaps, err := t.store.Recaps(c.ID)
 		if err != nil {
 			return recall{}, fmt.Errorf("read the recaps of conversation %d: %w", c.ID, err)
 		}

@@ -40,7 +40,7 @@ func uncovered(c store.Conversation) int {
 // recapInBackground is the work of a [store.TaskRecap]. If it fails, the next turn to end queues another.
 func (t *turn) recapInBackground(ctx context.Context) error {
 	for {
-		about, err := t.history.store.Conversation(t.Conversation.About)
+		about, err := t.store.Conversation(t.Conversation.About)
 		if err != nil {
 			return err
 		}
@@ -99,11 +99,11 @@ func (t *turn) recapUpTo(ctx context.Context, id store.ConversationID, target in
 // nextRecord returns the next recap to write, with the text that stands if the provider
 // refuses, and what it is to summarise within so many tokens. That is empty if nothing is left to do.
 func (t *turn) nextRecord(id store.ConversationID, target, room int) (next store.Recap, record string, _ error) {
-	c, err := t.history.store.Conversation(id)
+	c, err := t.store.Conversation(id)
 	if err != nil || !c.Continues() {
 		return next, "", err
 	}
-	recaps, err := t.history.store.Recaps(id)
+	recaps, err := t.store.Recaps(id)
 	if err != nil {
 		return next, "", err
 	}
@@ -121,7 +121,7 @@ func (t *turn) nextRecord(id store.ConversationID, target, room int) (next store
 		return next, "", nil
 	}
 	var parts []string
-	turns, err := t.history.store.Turns(id, next.Since, min(target, next.Since+turnsRead))
+	turns, err := t.store.Turns(id, next.Since, min(target, next.Since+turnsRead))
 	for _, turn := range turns {
 		part := recordOf(told(turn, t.Mask))
 		tokens := llm.EstimateTokens(llm.Message{Text: part})

@@ -17,7 +17,7 @@ func (t *turn) sideModels() ([]*llm.Client, error) {
 	c := &t.Conversation
 	if c.About != 0 {
 		var err error
-		if c, err = t.history.store.Conversation(c.About); err != nil {
+		if c, err = t.store.Conversation(c.About); err != nil {
 			return nil, err
 		}
 	}
