@@ -138,14 +138,14 @@ func TestConfinedCommandCannotTouchOtherProcesses(t *testing.T) {
 
 func TestConfinedCommandCannotReachServices(t *testing.T) {
 	m := newMachine(t)
-	landlock, namespaces := shell.Means()
-	if landlock < 9 && !namespaces {
-		t.Skip("this system cannot block sockets")
-	}
 	needPrograms(t, "curl")
 	t.Setenv("TEST_RUN", m.root+"/run")
 	tooltest.Check(t, os.MkdirAll(m.root+"/run/user", 0o700))
-	for _, socket := range []string{"/run/service", "/run/user/bus"} {
+	sockets := []string{"/run/service", "/run/user/bus"}
+	if strings.HasPrefix(m.root, "/tmp/") {
+		sockets = append(sockets, "/tmp/tmux")
+	}
+	for _, socket := range sockets {
 		listener, err := net.Listen("unix", m.root+socket)
 		tooltest.Check(t, err)
 		defer listener.Close()
@@ -214,10 +214,14 @@ func TestConfinedCommandRunsOrdinaryPrograms(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "page") }))
 	defer site.Close()
 	b := newBench(t)
+	gather := "multiprocessing.Manager().list"
+	if landlock, namespaces := shell.Means(); landlock < 9 && !namespaces { // a manager listens on a Unix socket
+		gather = "list"
+	}
 	b.Write("pool.py", `import multiprocessing, ssl, sqlite3
 if __name__ == "__main__":
-    with multiprocessing.Pool(2) as pool, multiprocessing.Manager() as manager:
-        print(manager.list(pool.map(abs, [-1, -2])))`)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        print(`+gather+`(pool.map(abs, [-1, -2])))`)
 	for command, want := range map[string]string{
 		"python3 pool.py": "[1, 2]\n",
 		"git config --global user.name A && git config --global user.email a@example.com && git init -q -b main r && cd r && " +

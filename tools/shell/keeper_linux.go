@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -95,7 +96,8 @@ func (p plan) confine(temp string) error {
 	if p.Means.Namespaces {
 		covered := p.scratchFolders()
 		if p.Means.Landlock < socketVersion {
-			covered = append(covered, carve(serviceSockets, p.Readable)...)
+			shown := append(slices.Clip(p.Readable), settingsFolder)
+			covered = slices.Concat(covered, carve(serviceSockets, shown), carve("/tmp", shown)) // where tmux, X and ssh-agent listen
 		}
 		if err := isolate([]string{p.Workspace, temp}, covered); err != nil {
 			return err
@@ -103,6 +105,11 @@ func (p plan) confine(temp string) error {
 	}
 	if err := p.restrict(temp); err != nil {
 		return err
+	}
+	if !p.Means.Namespaces && p.Means.Landlock < socketVersion {
+		if err := refuseUnixSockets(); err != nil {
+			return err
+		}
 	}
 	// Root's capabilities reach past Landlock. With no_new_privs, no program gets them back.
 	var none [2]unix.CapUserData
