@@ -62,7 +62,7 @@ func TestAdminMayAllowConfinedCommandsForTheRestOfTheirOwnTurn(t *testing.T) {
 		run := calls("run_command", args{"command": "printf x >> tally"})
 		w.on("run", run, run, calls("run_command", args{"command": "true", "on_host": true}), answer("Done."))
 		w.ada.says("run")
-		request := w.ada.gets("confined to the workspace")
+		request := w.ada.gets("free to use the network, local services included")
 		w.restart()
 		w.ada.presses(request, 1)
 		onHost := w.ada.gets("on the host")

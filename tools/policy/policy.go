@@ -109,7 +109,7 @@ func byWorkspace(call *tools.Call) Decision {
 		return askAdmin(locale.Phrase("it runs a command on the host, unconfined"))
 	}
 	if call.Reach == tools.Host {
-		return askAdmin(locale.Phrase("it runs a command, confined to the workspace"))
+		return askAdmin(locale.Phrase("it runs a command, confined to the workspace's files but free to use the network, local services included"))
 	}
 	if call.Reach == tools.Shared {
 		return askAdmin(locale.Phrase("it changes the agent for everyone"))
