@@ -10,8 +10,10 @@ import (
 	"strings"
 )
 
-// isPublic reports whether an address is on the internet. 198.18.0.0/15 counts,
-// as tunnelling proxies such as Clash answer every name with an address in it.
+// standIns are the addresses with which tunnelling proxies such as Clash answer every name, private ones too.
+const standIns = "198.18.0.0/15"
+
+// isPublic reports whether an address is on the internet.
 func isPublic(address netip.Addr) bool {
 	address = address.Unmap().WithZone("")
 	within := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) }
@@ -24,7 +26,7 @@ func isPublic(address netip.Addr) bool {
 		return within("2000::/3") && !within("2001::/32") // Teredo hides an IPv4 address too
 	}
 	return address.IsGlobalUnicast() && !address.IsPrivate() && !slices.ContainsFunc([]string{
-		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "240.0.0.0/4",
+		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", standIns, "240.0.0.0/4",
 		"168.63.129.16/32", // Azure's platform services
 	}, within)
 }

@@ -77,7 +77,11 @@ func (g *Guard) dial(ctx context.Context, _, target string) (conn net.Conn, _ er
 	if err != nil {
 		return nil, err
 	}
-	if len(addresses) == 0 || slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !g.allowed.admits(a) }) {
+	// A stand-in may lead anywhere, so it is good only where the server has to show a certificate for the name.
+	refused := func(a netip.Addr) bool {
+		return !g.allowed.admits(a) && (port != "443" || !netip.MustParsePrefix(standIns).Contains(a.Unmap()))
+	}
+	if len(addresses) == 0 || slices.ContainsFunc(addresses, refused) {
 		return nil, ErrPrivate
 	}
 	for i, address := range addresses {

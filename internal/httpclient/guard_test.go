@@ -231,8 +231,8 @@ func TestProxyResolvesOnlyNamesThatMustShowACertificate(t *testing.T) {
 
 func TestWhichAddressesArePublic(t *testing.T) {
 	for want, addresses := range map[bool]string{
-		true: "1.1.1.1 100.63.255.255 100.128.0.0 172.32.0.1 198.18.0.1 2001:db8::1 2606:4700::1",
-		false: "0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.8.8.8 169.254.1.1 172.31.255.255 192.0.0.8 192.168.1.1 224.0.0.1 240.0.0.1 255.255.255.255 " +
+		true: "1.1.1.1 100.63.255.255 100.128.0.0 172.32.0.1 2001:db8::1 2606:4700::1",
+		false: "0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.8.8.8 169.254.1.1 172.31.255.255 192.0.0.8 192.168.1.1 198.18.0.1 224.0.0.1 240.0.0.1 255.255.255.255 " +
 			":: ::1 ::10.0.0.1 ::ffff:0:10.0.0.1 64:ff9b:1::1 100::1 2001::1 fc00::1 fd12::1 fe80::1%eth0 fec0::1 ff02::1 ff0e::1",
 	} {
 		for address := range strings.FieldsSeq(addresses) {
@@ -256,4 +256,25 @@ func TestTranslatedAddressIsJudgedAsItself(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestATunnelsStandInIsReachedOnlyWithACertificate(t *testing.T) {
+	behindTunnel := func(allow ...string) *network {
+		n := newNetwork(t, "", allow...)
+		n.Lookup = func(context.Context, string, string) ([]netip.Addr, error) {
+			return []netip.Addr{netip.MustParseAddr("198.18.0.9")}, nil
+		}
+		return n
+	}
+	fetches := func(n *network, address string) bool {
+		_, _, err := n.get(address)
+		return err == nil
+	}
+	behindTunnel().refuses(t, "http://wiki.lan/")
+	if n := behindTunnel(); !fetches(n, "https://example.com/") || fetches(n, "https://wiki.lan/") {
+		t.Error("only the server with a certificate for its name is to be fetched")
+	}
+	if !fetches(behindTunnel(standIns), "http://example.com/") {
+		t.Error("the range is refused although it is allowed")
+	}
 }
