@@ -24,6 +24,9 @@ const (
 
 	maxDailyText  = 100 << 20 // bytes
 	maxDailyFiles = 2 << 30   // bytes
+	// textGrain is how much of a member's text is counted in memory before it is added to the store's count, which keeps
+	// that off a plain turn's path. It is also how far each process can let them past the limit.
+	textGrain = 64 << 10
 
 	// lookEvery is how many requests are taken between two looks at a member's load, which keeps that off a plain turn's path.
 	lookEvery = 10
@@ -34,18 +37,22 @@ const (
 
 var errDailyFiles = fmt.Errorf("the sender has reached the limit of %d GB of files a day", maxDailyFiles>>30)
 
-// A tab is what a member has caused of late. It is only in memory: what it forgets lets through a few more requests, or a day's bytes once more.
+// A tab is what a member has caused of late. It is only in memory: what it forgets lets through a few more requests.
 type tab struct {
-	day   store.Day
-	files atomic.Int64
+	person PersonID
+	day    store.Day
+	// downloaded is what this process has read of the day's files, so that downloads which run together count each other.
+	downloaded atomic.Int64
 	// intake is only for the write under way, and goes back if that is not stored.
 	intake
 }
 
 type intake struct {
-	text, unlooked int
-	refusedUntil   store.Instant
-	replies        [maxReplies]store.OutboundID // the latest, oldest first
+	// The day's text is the store's count as it was last read, and what has yet to be added to that.
+	storedText, newText int64
+	unlooked            int
+	refusedUntil        store.Instant
+	replies             [maxReplies]store.OutboundID // the latest, oldest first
 }
 
 // tabOf returns nil for an admin.
@@ -56,7 +63,7 @@ func (b *Bus) tabOf(person PersonID) *tab {
 	today := store.Now().Day()
 	t, known := b.tabs.Get(person)
 	if !known || t.day != today {
-		t = &tab{day: today}
+		t = &tab{person: person, day: today}
 		b.tabs.Add(person, t)
 	}
 	return t
@@ -84,7 +91,15 @@ func (d *desk) refusesRequest(l *line, in Inbound) (bool, error) {
 		return false, nil
 	case d.tx.Now < t.refusedUntil:
 		return true, nil
-	case t.text+len(in.Message.Text) > maxDailyText:
+	}
+	size := int64(len(in.Message.Text))
+	if t.newText+size >= textGrain {
+		var err error
+		if t.storedText, err = d.tx.BytesSent(t.day, store.VolumeText, t.person); err != nil {
+			return true, err
+		}
+	}
+	if t.storedText+t.newText+size > maxDailyText {
 		return true, d.refuse(l, in, t, d.say("You have reached today's limit of text."))
 	}
 	if t.unlooked >= lookEvery {
@@ -98,8 +113,12 @@ func (d *desk) refusesRequest(l *line, in Inbound) (bool, error) {
 		}
 		t.unlooked = 0
 	}
-	t.text, t.unlooked = t.text+len(in.Message.Text), t.unlooked+1
-	return false, nil
+	if t.newText, t.unlooked = t.newText+size, t.unlooked+1; t.newText < textGrain {
+		return false, nil
+	}
+	err := d.tx.AddBytesSent(t.day, store.VolumeText, t.person, t.newText)
+	t.storedText, t.newText = t.storedText+t.newText, 0
+	return false, err
 }
 
 // refusesCommand is refusesRequest for a command or a press, which is answered at once.
@@ -137,29 +156,40 @@ func (d *desk) refuse(l *line, in Inbound, t *tab, why string) error {
 }
 
 // download is [Port.Download] that counts what it reads, and gives up for good at the member's limit.
-func (t *tab) download(ctx context.Context, port Port, attachment Attachment, save func(io.Reader) error) error {
-	if t.files.Load() > maxDailyFiles {
+func (b *Bus) download(ctx context.Context, t *tab, port Port, attachment Attachment, save func(io.Reader) error) error {
+	stored, err := b.store.BytesSent(t.day, store.VolumeFiles, t.person)
+	if err != nil {
+		return fmt.Errorf("read the sender's count of files: %w", err)
+	}
+	if stored > maxDailyFiles {
 		return errDailyFiles
 	}
+	meter := &meteredReader{total: &t.downloaded, limit: min(maxDailyFiles, t.downloaded.Load()+maxDailyFiles-stored)}
 	var over error
-	err := port.Download(ctx, attachment, func(content io.Reader) error {
-		err := save(meteredReader{content, &t.files})
+	err = port.Download(ctx, attachment, func(content io.Reader) error {
+		meter.content = content
+		err := save(meter)
 		if errors.Is(err, errDailyFiles) { // which the port would try again
 			over, err = err, nil
 		}
 		return err
 	})
+	if err := b.store.Write(func(tx *store.Tx) error { return tx.AddBytesSent(t.day, store.VolumeFiles, t.person, meter.read) }); err != nil {
+		b.log.Warn("a download is not counted towards its sender's limit", "person", t.person, "error", err)
+	}
 	return cmp.Or(err, over)
 }
 
+// A meteredReader fails once a total, to which others add too, is past a limit.
 type meteredReader struct {
-	content io.Reader
-	total   *atomic.Int64
+	content     io.Reader
+	total       *atomic.Int64
+	read, limit int64
 }
 
-func (r meteredReader) Read(p []byte) (int, error) {
+func (r *meteredReader) Read(p []byte) (int, error) {
 	n, err := r.content.Read(p)
-	if r.total.Add(int64(n)) > maxDailyFiles {
+	if r.read += int64(n); r.total.Add(int64(n)) > r.limit {
 		return 0, errDailyFiles
 	}
 	return n, err

@@ -114,9 +114,41 @@ func TestFilesOfADayAreBounded(t *testing.T) {
 		}{{"bob", time.Second}, {"bob", time.Second}, {"ada", 24 * time.Hour}, {"bob", time.Second}} {
 			b.accept(message(step.person, "a", "files"))
 			time.Sleep(step.after)
+			b.tabs.Purge() // as a restart does
 		}
 		if got := strings.Join(b.shown("a"), ", "); got != "6 true, 0 true, 6 true, 6 true" {
 			t.Errorf("got %s", got)
+		}
+	})
+}
+
+func TestTextOfADayIsCountedAcrossRestarts(t *testing.T) {
+	onBench(t, 1, stuck, func(b bench) {
+		today := store.Now().Day()
+		counted := func() int64 {
+			n, err := b.store.BytesSent(today, store.VolumeText, "test:bob")
+			if err != nil {
+				t.Fatal(err)
+			}
+			return n
+		}
+		if b.accept(message("bob", "a", "hello")); counted() != 0 {
+			t.Error("a short message has had its count stored")
+		}
+		const earlier = maxDailyText - 3*textGrain/2
+		if err := b.store.Write(func(tx *store.Tx) error { return tx.AddBytesSent(today, store.VolumeText, "test:bob", earlier) }); err != nil {
+			t.Fatal(err)
+		}
+		for range 4 {
+			b.accept(message("bob", "a", strings.Repeat("x", textGrain/4)))
+		}
+		if counted() != earlier+textGrain+5 || b.notices() != 0 {
+			t.Errorf("%d bytes are counted, with %d notices", counted(), b.notices())
+		}
+		b.tabs.Purge() // as a restart does
+		long := strings.Repeat("x", textGrain)
+		if b.accept(message("bob", "a", long), message("ada", "a", long)); b.load("bob").Queued != 4 || b.load("ada").Queued != 1 || b.notices() != 1 {
+			t.Errorf("Bob has %+v, Ada %+v, and there are %d notices", b.load("bob"), b.load("ada"), b.notices())
 		}
 	})
 }

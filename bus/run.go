@@ -121,7 +121,7 @@ func (r *Run) Download(ctx context.Context, attachment Attachment, save func(io.
 		return fmt.Errorf("the channel %s is off", attachment.Channel)
 	}
 	if t := r.bus.tabOf(r.Task.Requester); t != nil {
-		return t.download(ctx, port, attachment, save)
+		return r.bus.download(ctx, t, port, attachment, save)
 	}
 	return port.Download(ctx, attachment, save)
 }

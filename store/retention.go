@@ -43,6 +43,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 	old := now.Add(-detailLifetime)
 	for _, e := range []expiry{
 		{"inbound_keys", []string{"channel TEXT", "key TEXT"}, `created_at < ?`, now.Add(-keyLifetime)},
+		{"notes", []string{"channel TEXT", "key TEXT"}, `channel = '` + volumeNotes + `' AND key < ?`, now.Day()},
 		{"link_requests", []string{"code TEXT"}, `expires_at < ?`, now},
 		{"knocks", []string{"person TEXT"}, `expires_at < ?`, now},
 		{"outbounds", []string{"id BIGINT"}, `CASE WHEN sent_at > created_at THEN sent_at ELSE created_at END < ? AND NOT kept AND ` + spentOutbound, old},
