@@ -77,8 +77,19 @@ func channel[S settings, A channels.Channel](name string, s S, open func(S, chan
 	return Channel{name, access, func(env channels.Env) (channels.Channel, error) { return open(s, env) }, s, addresses}
 }
 
-// Equal reports whether two channels have the same settings.
-func (c Channel) Equal(other Channel) bool { return reflect.DeepEqual(c.settings, other.settings) }
+// Equal reports whether two channels have the same settings, apart from their lists of people, which are the bus's affair.
+func (c Channel) Equal(other Channel) bool {
+	return reflect.DeepEqual(withoutAccess(c.settings), withoutAccess(other.settings))
+}
+
+func withoutAccess(s settings) any {
+	copied := reflect.New(reflect.TypeOf(s)).Elem()
+	copied.Set(reflect.ValueOf(s))
+	if access := copied.FieldByName("Access"); access.IsValid() {
+		access.SetZero()
+	}
+	return copied.Interface()
+}
 
 func (c Channels) validate() error {
 	for _, channel := range c.On() {

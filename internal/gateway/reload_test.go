@@ -51,6 +51,13 @@ func TestChannelReconnectsWithItsNewSettingsAndLosesNothing(t *testing.T) {
 		w.bob.gets("private")
 		w.wait(time.Minute)
 		w.ada.gets("asks to be let in", "thought")
+		w.equal("the connections after an edit of allow_from", w.connections(), 1)
+
+		polling := telegram
+		polling.PollTimeoutSeconds, w.config.Channels.Telegram = 7, &polling
+		w.apply()
+		w.settle()
+		w.equal("the connections after an edit of how it polls", w.connections(), 2)
 
 		w.config.Channels.Telegram = nil
 		w.apply()
