@@ -1,14 +1,18 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/internal/gateway"
+	"github.com/clawgate/clawgate/tools"
+	"github.com/clawgate/clawgate/tools/mcp"
 	"github.com/clawgate/clawgate/tools/policy"
 )
 
@@ -29,7 +33,7 @@ func policyCommand() *cobra.Command {
 }
 
 // onPolicy adapts a command whose first argument names a custom policy.
-func onPolicy(run func(folder policy.Folder, name policy.Name, rest []string) error) func(*cobra.Command, []string) error {
+func onPolicy(run func(cmd *cobra.Command, dir string, name policy.Name) error) func(*cobra.Command, []string) error {
 	return inDataDir(func(cmd *cobra.Command, dir string) error {
 		args := cmd.Flags().Args()
 		name, ok := policy.ParseName(args[0])
@@ -39,7 +43,7 @@ func onPolicy(run func(folder policy.Folder, name policy.Name, rest []string) er
 		case name.BuiltIn():
 			return fmt.Errorf("%s is built in: it has no file, and its name is reserved", name)
 		}
-		if err := run(gateway.Policies(dir), name, args[1:]); err != nil {
+		if err := run(cmd, dir, name); err != nil {
 			return fmt.Errorf("%s policy %s: %w", cmd.Name(), name, err)
 		}
 		return nil
@@ -95,7 +99,8 @@ func printPolicies(to io.Writer, policies []listedPolicy) error {
 	return nil
 }
 
-func showPolicy(folder policy.Folder, name policy.Name, _ []string) error {
+func showPolicy(_ *cobra.Command, dir string, name policy.Name) error {
+	folder := gateway.Policies(dir)
 	text, err := folder.Text(name)
 	if err != nil {
 		return err
@@ -107,14 +112,18 @@ func showPolicy(folder policy.Folder, name policy.Name, _ []string) error {
 	return err
 }
 
-func savePolicy(folder policy.Folder, name policy.Name, rest []string) error {
+func savePolicy(cmd *cobra.Command, dir string, name policy.Name) error {
 	known, err := gateway.Tools()
 	if err != nil {
 		return err
 	}
-	custom, err := folder.Save(name, rest[0], known)
+	source := cmd.Flags().Arg(1)
+	custom, err := gateway.Policies(dir).Save(name, source, known)
 	if err != nil {
-		return fmt.Errorf("%s: %w", rest[0], err)
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	if err := checkServerTools(cmd.Context(), dir, custom); err != nil {
+		fmt.Fprintln(os.Stderr, "Warning:", err)
 	}
 	if custom.AllowsCommands() {
 		fmt.Fprintln(os.Stderr, "Warning: this policy allows run_command, and paths do not constrain it: a command can touch anything on this machine.\n"+
@@ -124,8 +133,33 @@ func savePolicy(folder policy.Folder, name policy.Name, rest []string) error {
 	return nil
 }
 
-func removePolicy(folder policy.Folder, name policy.Name, _ []string) error {
-	if err := folder.Remove(name); err != nil {
+// checkServerTools connects to the MCP servers only if the policy names a tool of theirs.
+func checkServerTools(ctx context.Context, dir string, custom *policy.Custom) error {
+	if custom.CheckForeign(nil) == nil {
+		return nil
+	}
+	var doubt error
+	err := withServers(ctx, dir, "", func(hub *mcp.Hub, statuses []mcp.Status) error {
+		var known []*tools.Tool
+		var down []string
+		for _, s := range statuses {
+			if known = append(known, hub.ToolsOf(s.Name)...); s.State == mcp.Failing {
+				down = append(down, s.Name)
+			}
+		}
+		if doubt = custom.CheckForeign(known); doubt != nil && down != nil {
+			doubt = fmt.Errorf("%w (these servers are down: %s)", doubt, strings.Join(down, ", "))
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("the names of its MCP tools could not be checked: %w", err)
+	}
+	return doubt
+}
+
+func removePolicy(_ *cobra.Command, dir string, name policy.Name) error {
+	if err := gateway.Policies(dir).Remove(name); err != nil {
 		return err
 	}
 	fmt.Println("Removed. A chat that still uses it is denied every tool call until an admin selects another.")
