@@ -81,6 +81,25 @@ func Move(ctx context.Context, dir, to string, verified func(table string, rows 
 	return nil
 }
 
+// CheckMoved returns an error if a PostgreSQL store has no chat yet, while the SQLite database in dir has some. To use
+// it would be to start afresh among the old workspaces, with nobody admitted, and after that [Move] would be refused.
+func (s *Store) CheckMoved(dir string) error {
+	const anyChat = `SELECT id FROM chats LIMIT 1`
+	chats, err := rows[ChatID](s.Reader, anyChat)
+	if err != nil || len(chats) > 0 {
+		return err
+	}
+	err = View(dir, func(r Reader) (err error) {
+		chats, err = rows[ChatID](r, anyChat)
+		return err
+	})
+	if errors.Is(err, os.ErrNotExist) || err == nil && len(chats) == 0 {
+		return nil
+	}
+	return errors.Join(fmt.Errorf("database.url names an empty database, and this installation's is still %s: "+
+		"copy that with `clawgate db move`, or move the file away to start afresh", filepath.Join(dir, FileName)), err)
+}
+
 // openStopped opens the database in dir so that not even closing it writes to it, and keeps writers out.
 func (s *Store) openStopped(dir string) (*sql.DB, error) {
 	path := filepath.Join(dir, FileName)

@@ -18,10 +18,18 @@ func Open(ctx context.Context, dir string, log *slog.Logger) (*store.Store, erro
 }
 
 func open(ctx context.Context, dir string, database config.Database, log *slog.Logger) (*store.Store, error) {
-	if database.URL != "" {
-		return store.OpenPostgres(ctx, database.URL, log)
+	if database.URL == "" {
+		return store.Open(dir, log)
 	}
-	return store.Open(dir, log)
+	s, err := store.OpenPostgres(ctx, database.URL, log)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.CheckMoved(dir); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
 }
 
 // View is [store.View] for a data directory's store, wherever its settings put that.
