@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -566,4 +567,21 @@ func TestSetUpHintAndVoiceInChromium(t *testing.T) {
 	tab.Click("[data-speak]")
 	eventually(t, "the answer to be read", func() bool { _, ok := spoken.Load("Hello."); return ok })
 	tab.WaitGone("[data-speak][aria-pressed]")
+}
+
+func TestARetriedModelCallShowsWhyInChromium(t *testing.T) {
+	t.Parallel()
+	g, noticed := consoletest.Start(t), atomic.Bool{}
+	g.Model.Script(func(model.Request) model.Reply {
+		if noticed.Load() {
+			return model.Reply{Text: "Here I am."}
+		}
+		return model.Reply{Status: http.StatusServiceUnavailable, Error: "overloaded " + markup}
+	})
+	tab := g.Browser("/chat")
+	say(tab, "Hi")
+	tab.Wait(".retrying >> overloaded </textarea>")
+	noticed.Store(true)
+	tab.Wait(".from-agent >> Here I am.")
+	tab.WaitGone(".retrying")
 }

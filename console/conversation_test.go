@@ -21,6 +21,7 @@ import (
 	"github.com/clawgate/clawgate/internal/emulator/model"
 	"github.com/clawgate/clawgate/internal/emulator/postgres"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
+	"github.com/clawgate/clawgate/internal/gateway"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -343,4 +344,30 @@ func TestChatInboxAndDeliveriesOnPostgreSQL(t *testing.T) {
 	g.Want(g.Get(g.Post(path+"/clear", "confirmed", "yes").Header.Get("X-Redirect")), http.StatusOK, "came before")
 	g.Want(g.Post("/projects/1/delete", "confirmed", "yes"), http.StatusNoContent)
 	g.Want(g.Get(path), http.StatusNotFound)
+}
+
+func TestAQuestionThatWasHeldIsNewsInTheInbox(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t)
+	child := func(task string) model.Call { return model.Tool("spawn", args{"task": task}) }
+	plot(g, map[string][]model.Reply{
+		"Plan":         {{Calls: []model.Call{child("Find a hotel"), child("Find a train")}}, {Text: "Wait."}},
+		"Find a hotel": {calling("user_input", args{"question": "How many nights?"})},
+		"Find a train": {calling("user_input", args{"question": "Which class?"})},
+	})
+	converse(g, "Plan my trip")
+	eventually(t, "both questions", func() (both bool) {
+		_ = gateway.View(g.Dir, func(r store.Reader) error {
+			second, err := r.Pause(2)
+			both = second != nil
+			return err
+		})
+		return both
+	})
+	inbox := g.Get("/inbox").Body
+	news, shown := matches(inbox, `data-load="(/inbox/news[^"]*)"`)[0], matches(inbox, `id="response-(.*?)"`)
+	wantEachOnce(t, shown, 1)
+	wantWithout(t, g.Get(news), "Show new requests")
+	g.Want(g.Post("/inbox/"+shown[0], "answer", "Two"), http.StatusOK)
+	seen(t, g, news, "Show new requests")
 }

@@ -149,6 +149,11 @@ func TestAStoredKeyGoesToAnotherServerOnlyAfterAYes(t *testing.T) {
 	fields["api_key"] = "sk-made-up-for-the-other"
 	g.Want(g.Post("/models/save", posted(fields)...), http.StatusNoContent)
 
+	for _, header := range []string{"X-Api-Key=[secret]", "X-Api-Key=${OTHER_KEY}"} {
+		g.Want(g.Post("/models/test", "entry", config.MainModel, "base_url", server.URL, "was.base_url", "http://127.0.0.1:1",
+			"was.headers", header, "headers", header+"\r\nX-Title=More"), http.StatusConflict, "another server")
+	}
+
 	g.Want(g.Post("/settings/web", "search", "brave", "api_key", "made-up-for-brave"), http.StatusOK)
 	g.Want(g.Post("/settings/web", "search", "tavily", "was.search", "brave", "api_key", "[secret]", "was.api_key", "[secret]"), http.StatusConflict, "tavily")
 }

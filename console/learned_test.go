@@ -3,6 +3,7 @@ package console_test
 import (
 	"bytes"
 	"fmt"
+	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -250,4 +251,37 @@ func TestCuratingMemoryKnowledgeAndExperienceInChromium(t *testing.T) {
 	tab.Click("button >> Review now")
 	tab.Wait("#report >> Experience review")
 	tab.Shot("reviews")
+}
+
+func TestDecidingCandidatesHidesNoneOfTheNextPage(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t, func(g *consoletest.Gateway) {
+		g.Seed(func(tx *store.Tx) error {
+			c, err := seedChat(tx, "1", true)
+			for i := 0; i < 35 && err == nil; i++ {
+				err = tx.SaveExperience(&store.Experience{
+					Kind: store.Workflow, Signature: "file processing", Object: fmt.Sprint("thing ", i), Agent: "main", State: store.ExperiencePending, ChatID: c.ChatID, ConversationID: c.ID,
+				})
+			}
+			return err
+		})
+	})
+	more := matches(g.Get("/experience").Body, `href="([^"]*)" data-more`)[0]
+	for _, id := range []string{"35", "34", "33"} {
+		g.Want(g.Post("/experience/"+id+"/decide", "decision", "reject"), 200)
+	}
+	wantEachOnce(t, throughPages(g, more, `id="learning-(\d+)"`), 5)
+}
+
+func TestTwoDocumentsOfOneNameAreRefused(t *testing.T) {
+	t.Parallel()
+	g, body := consoletest.Start(t), &bytes.Buffer{}
+	form := multipart.NewWriter(body)
+	for _, content := range []string{"The boiler", "The pump"} {
+		file, _ := form.CreateFormFile("files", "README.md")
+		fmt.Fprint(file, content)
+	}
+	form.Close()
+	g.Want(g.Send(http.MethodPost, "/knowledge/upload", body, "Content-Type", form.FormDataContentType()), 422, "Two files are named README.md")
+	g.Want(g.Get("/knowledge"), 200, "No documents")
 }

@@ -210,3 +210,15 @@ func TestASearchOfTracesMissesAndRepeatsNone(t *testing.T) {
 		g.Want(g.Get("/traces?"+query), 422)
 	}
 }
+
+func TestFiltersTakeADeletedAgentAndAnIDHoweverItIsTyped(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t)
+	g.Want(g.Post("/agents", "name", "guide", "description", "Shows the way"), 204)
+	seen(t, g, converse(g, "Where is the station?", "agent", "guide"), "Hello.")
+	g.Want(g.Post("/agents/guide/state", "action", "delete", "confirmed", "yes"), 204)
+	for _, query := range []string{"agent=guide", "person=Console:admin", "person=console%EF%BC%9Aadmin", "chat=CONSOLE:+admin"} {
+		g.Want(g.Get("/traces?"+query), 200, "Where is the station?")
+		g.Want(g.Get("/usage?"+query), 200, "Top models")
+	}
+}

@@ -350,3 +350,58 @@ func TestTheStatusListsTheNodesOnPostgres(t *testing.T) {
 		t.Error("a page shows the database's password")
 	}
 }
+
+func TestPastingOverAServerKeepsItToItsChatsAndTools(t *testing.T) {
+	t.Parallel()
+	_, address := toolServer(t)
+	g := consoletest.Start(t)
+	g.Want(g.Post("/mcp/save", "name", "docs", "url", address, "chats", "telegram:1", "excludeTools", "delete"), 204)
+	paste := func(more string) string {
+		g.Want(g.Post("/mcp/paste", "block", fmt.Sprintf(`{"docs": {"url": %q, %s}}`, address, more), "confirmed", "yes"), 204)
+		return strings.Join(strings.Fields(string(savedSettings(t, g).MCPServers["docs"])), "")
+	}
+	if entry := paste(`"timeout": 60`); !strings.Contains(entry, `"chats":["telegram:1"],"excludeTools":["delete"],"timeout":60`) {
+		t.Errorf("saved %s", entry)
+	}
+	if entry := paste(`"chats": ["telegram:2"]`); !strings.Contains(entry, `"chats":["telegram:2"]`) {
+		t.Errorf("saved %s", entry)
+	}
+}
+
+func TestTheModelFormHintsTheDefaultsThatHoldInChromium(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t)
+	g.Want(g.Post("/models/save", "entry", "main", "provider", "ollama"), 204)
+	g.Want(g.Get("/models/edit?name=main"), 200, `placeholder="4096"`, `placeholder="1024"`)
+
+	tab := g.Browser("/models/edit?name=local")
+	hints := func(want string) {
+		t.Helper()
+		tab.Until(fmt.Sprintf(`((box) => [box.form.elements.context_window.placeholder, box.placeholder, box.previousElementSibling.value].join(" "))(
+			document.querySelector("[name=max_output_tokens]")) === %q`, want))
+	}
+	hints("128000 8192 8192")
+	tab.Type("[name=base_url]", "http://localhost:11434/v1") // which is only filled in, and never called
+	hints("4096 1024 1024")
+	tab.Type("[name=context_window]", "16384")
+	hints("4096 4096 4096")
+}
+
+func TestOtherPackagesRefusalsAreInChineseOnAChinesePage(t *testing.T) {
+	t.Parallel()
+	g := consoletest.Start(t)
+	for _, c := range [][3]string{
+		{"/models/save", "entry=main&temperature=3", `temperature 为 3：请选择 0 到 2 之间的值","field":"temperature"`},
+		{"/models/save", "entry=main&model=${NOT_SET_ANYWHERE}", "model 用到了 ${NOT_SET_ANYWHERE}，但它没有设置"},
+		{"/models/test", "entry=main&base_url=http://127.0.0.1:1", "无法连接"},
+		{"/channels/feishu", "app_id=1&app_secret=made-up", "app_id 不是以 cli_ 开头的应用 ID"},
+		{"/agents", "name=coder&description=d", "占用它的智能体是 coder"},
+		{"/people/decide", "decision=admit&who=pigeon:1", "不是已设置的聊天渠道"},
+		{"/jobs", "kind=task&message=m&repeat=cron&cron=8+30", "它有 2 个字段"},
+	} {
+		got := g.Send(http.MethodPost, c[0], strings.NewReader(c[1]), "Content-Type", "application/x-www-form-urlencoded", "X-Console", "1", "Accept-Language", "zh-CN")
+		if !strings.Contains(got.Body, c[2]) {
+			t.Errorf("%s gives %s", c[1], got.Body)
+		}
+	}
+}

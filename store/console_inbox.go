@@ -22,15 +22,15 @@ func (r Reader) CountPending(most int) (n int, _ error) {
 	return n, err
 }
 
-// LastPause returns the highest id that a pause has, or 0.
-func (r Reader) LastPause() (id PauseID, _ error) {
-	err := r.db.Raw(`SELECT coalesce(max(id), 0) FROM pauses`).Scan(&id).Error
+// LastOutbound returns the highest id that an outbound has, or 0.
+func (r Reader) LastOutbound() (id OutboundID, _ error) {
+	err := r.db.Raw(`SELECT coalesce(max(id), 0) FROM outbounds`).Scan(&id).Error
 	return id, err
 }
 
-// PendingSince reports whether a pause that is newer than one is pending.
-func (r Reader) PendingSince(id PauseID) (bool, error) {
-	found, err := rows[PauseID](r, `SELECT id FROM pauses WHERE id > ? AND +state = 'pending' LIMIT 1`, id)
+// PendingSince reports whether a pending pause has been shown since an outbound. Its own id would not tell, as a question can be held back.
+func (r Reader) PendingSince(id OutboundID) (bool, error) {
+	found, err := rows[PauseID](r, `SELECT p.id FROM outbounds o CROSS JOIN pauses p ON p.id = o.pause_id WHERE o.id > ? AND +p.state = 'pending' LIMIT 1`, id)
 	return len(found) > 0, err
 }
 

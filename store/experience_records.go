@@ -1,5 +1,10 @@
 package store
 
+import (
+	"cmp"
+	"math"
+)
+
 // These methods reach across scopes. They serve a person's right to their data, the console and the daily review, and no turn.
 
 // ExperiencesBy returns all that was learned from a person's requests, under every agent and in every chat.
@@ -13,9 +18,9 @@ func (tx *Tx) EraseExperiencesBy(person PersonID) error {
 	return tx.exec(`DELETE FROM experiences WHERE requester = ? AND chat_id <> 0`, person)
 }
 
-// ExperiencesOf returns a page of an agent's entries in some state, from all its chats, the newest first.
-func (r Reader) ExperiencesOf(agent string, state ExperienceState, most, skip int) ([]*Experience, error) {
-	return rows[*Experience](r, `SELECT * FROM experiences WHERE agent = ? AND state = ? ORDER BY id DESC LIMIT ? OFFSET ?`, agent, state, most, skip)
+// ExperiencesOf returns a page of an agent's entries in some state, from all its chats, the newest first, and unless before is zero, older than that.
+func (r Reader) ExperiencesOf(agent string, state ExperienceState, most int, before ExperienceID) ([]*Experience, error) {
+	return rows[*Experience](r, `SELECT * FROM experiences WHERE agent = ? AND state = ? AND id < ? ORDER BY id DESC LIMIT ?`, agent, state, cmp.Or(before, math.MaxInt64), most)
 }
 
 // AnyExperience returns an entry that people may see, whatever its scope, or nil.

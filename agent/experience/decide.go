@@ -151,8 +151,8 @@ func (j *Journal) updateSkill(_ context.Context, job agent.Job) error {
 }
 
 // List returns a page of an agent's entries in some state, from all its chats, the newest first. It is for the console.
-func (j *Journal) List(agent string, state store.ExperienceState, most, skip int) ([]*store.Experience, error) {
-	return j.store.ExperiencesOf(agent, state, most, skip)
+func (j *Journal) List(agent string, state store.ExperienceState, most int, before store.ExperienceID) ([]*store.Experience, error) {
+	return j.store.ExperiencesOf(agent, state, most, before)
 }
 
 // Decide makes an admin's decision on an entry of any chat. It is for the console. The error may be a [Refusal].

@@ -70,7 +70,7 @@ func dialectOf(provider string, address *url.URL) (dialect, error) {
 
 func (d dialect) serves(address *url.URL) bool {
 	atDomain, _ := path.Match(d.domain, strings.ToLower(address.Hostname())) // the patterns are constants
-	return atDomain || d.port != "" && d.port == address.Port() || d.name == generic
+	return d.domain != "" && atDomain || d.port != "" && d.port == address.Port() || d.name == generic
 }
 
 // quirksFor adds the demands of OpenAI's reasoning models, which also hold

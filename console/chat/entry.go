@@ -32,6 +32,8 @@ type reply struct {
 	Answer string
 	// Thinking and Writing are what the model is producing now.
 	Thinking, Writing string
+	// Retrying is why the model's last attempt failed, while another is to come.
+	Retrying string
 	// asksModel says that the next step, if there is one, is the model's.
 	asksModel bool
 }

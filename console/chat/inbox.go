@@ -17,13 +17,13 @@ func (c *Chat) Waiting() (int, error) { return c.Store.CountPending(100) }
 type inbox struct {
 	Pauses []*store.OpenPause
 	More   string
-	// Last is the newest pause that there was.
-	Last store.PauseID
+	// Last is the newest message that there was.
+	Last store.OutboundID
 }
 
 func (c *Chat) showInbox(r *web.Request) (err error) {
 	var page inbox
-	if page.Last, err = c.Store.LastPause(); err != nil {
+	if page.Last, err = c.Store.LastOutbound(); err != nil {
 		return err
 	}
 	after := store.Pause{ExpiresAt: store.Instant(r.Number("expires")), ID: store.PauseID(r.Number("after"))}
@@ -42,7 +42,7 @@ func (c *Chat) showInbox(r *web.Request) (err error) {
 
 // showNews says whether anything has come since the inbox was read.
 func (c *Chat) showNews(r *web.Request) error {
-	news, err := c.Store.PendingSince(store.PauseID(r.Number("since")))
+	news, err := c.Store.PendingSince(store.OutboundID(r.Number("since")))
 	if err != nil {
 		return err
 	}

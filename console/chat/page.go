@@ -179,9 +179,9 @@ func (c *Chat) pausesIn(m *room, open []*store.Task) (pauses []*store.Pause, _ e
 func (v *view) write(n news) {
 	for _, e := range v.Entries {
 		if r := e.Reply; r != nil {
-			r.Thinking, r.Writing = "", ""
+			r.Thinking, r.Writing, r.Retrying = "", "", ""
 			if r.ID == n.task && r.State == store.TaskRunning && r.asksModel {
-				r.Thinking, r.Writing = n.reasoning, n.text
+				r.Thinking, r.Writing, r.Retrying = n.reasoning, n.text, n.failure
 			}
 		}
 	}

@@ -30,6 +30,8 @@ type port struct {
 type draft struct {
 	task            bus.TaskID
 	text, reasoning strings.Builder
+	// failure is why the model is being tried again, until it says something.
+	failure string
 }
 
 // A watcher is an open page.
@@ -43,9 +45,9 @@ type watcher struct {
 // news is what a watcher has to look at.
 type news struct {
 	// stored says that the thread's rows may have changed, and listed that the list may have.
-	stored, listed  bool
-	task            bus.TaskID
-	text, reasoning string
+	stored, listed           bool
+	task                     bus.TaskID
+	text, reasoning, failure string
 }
 
 func newPort(spool string) *port {
@@ -81,13 +83,15 @@ func (p *port) Observe(event bus.Event) {
 			d = &draft{task: event.Task}
 			p.drafts[event.Thread] = d
 		}
-		if event.Kind == bus.TextDelta {
+		if d.failure = ""; event.Kind == bus.TextDelta {
 			d.text.WriteString(event.Text)
 		} else {
 			d.reasoning.WriteString(event.Text)
 		}
 		p.tell(event.Thread, false)
 		return
+	case bus.ModelRetry: // what the attempt has written is void
+		p.drafts[event.Thread] = &draft{task: event.Task, failure: event.Text}
 	case bus.RunStarted, bus.RunEnded:
 		p.relist()
 		fallthrough
@@ -156,7 +160,7 @@ func (p *port) take(w *watcher) news {
 	n := news{stored: w.stored, listed: w.listed}
 	w.stored, w.listed = false, false
 	if d := p.drafts[w.thread]; d != nil {
-		n.task, n.text, n.reasoning = d.task, d.text.String(), d.reasoning.String()
+		n.task, n.text, n.reasoning, n.failure = d.task, d.text.String(), d.reasoning.String(), d.failure
 	}
 	return n
 }

@@ -61,15 +61,10 @@ func (c Config) create(r *web.Request) error {
 
 // destination returns nil for the console.
 func (c Config) destination(r *web.Request) (*store.Chat, error) {
-	typed := store.PersonID(r.Field("chat"))
-	if typed == "" || typed == store.ConsolePerson {
+	if typed := r.ID("chat"); typed == "" || typed == store.ConsolePerson {
 		return nil, nil
 	}
-	chat, err := c.Store.FindChat(typed.Split())
-	if chat == nil {
-		return nil, cmp.Or(err, web.Invalid("chat", r.Say("There is no such chat. Write it as channel:id, such as telegram:12345.")))
-	}
-	return chat, nil
+	return r.Chat(c.Store.Reader, "chat")
 }
 
 func readSchedule(r *web.Request, job *store.Job) (err error) {

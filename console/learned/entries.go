@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"mime/multipart"
+	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/agent/memory"
@@ -176,7 +177,10 @@ func upload(r *web.Request, s shelf) error {
 
 func (s shelf) confirmReplacing(r *web.Request, sent []*multipart.FileHeader) error {
 	var taken []string
-	for _, file := range sent {
+	for i, file := range sent {
+		if slices.ContainsFunc(sent[:i], func(other *multipart.FileHeader) bool { return other.Filename == file.Filename }) {
+			return web.Invalid("files", r.Say("Two files are named %s, and one would replace the other. Rename one.", file.Filename))
+		}
 		if old, err := s.Store.DocumentNamed(s.scope(), file.Filename); err != nil {
 			return err
 		} else if old != nil {

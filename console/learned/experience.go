@@ -60,14 +60,14 @@ func (c Config) experiences(r *web.Request) error {
 	if !slices.Contains([]store.ExperienceState{store.ExperiencePending, store.ExperienceAccepted, store.ExperienceRejected}, state) {
 		return r.NotFound()
 	}
-	entries, err := c.Journal().List(agent.Name, state, pageSize+1, skipped(r))
+	entries, err := c.Journal().List(agent.Name, state, pageSize+1, store.ExperienceID(r.Number("before")))
 	if err != nil {
 		return err
 	}
 	page := journalPage{Agent: agent.Name, Tab: string(state)}
 	entries, more := paged(entries)
 	if more {
-		page.Next = int64(skipped(r) + pageSize)
+		page.Next = int64(entries[pageSize-1].ID) // no count, which each decision on this page would put out
 	}
 	if page.Entries, err = c.learnings(r, entries); err != nil {
 		return err

@@ -97,7 +97,7 @@ type scopeList struct {
 }
 
 func scopes(r *web.Request, s shelf) error {
-	l, err := s.scopes(r, strings.TrimSpace(r.FormValue("who")), store.Holder(r.FormValue("after")))
+	l, err := s.scopes(r, string(r.ID("who")), store.Holder(r.FormValue("after")))
 	if err != nil {
 		return err
 	}

@@ -2,9 +2,9 @@
 package monitor
 
 import (
-	"cmp"
 	"embed"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/clawgate/clawgate/agent"
@@ -55,8 +55,9 @@ type selection struct {
 func field(r *web.Request, name string) string { return strings.TrimSpace(r.FormValue(name)) }
 
 func (p pages) selection(r *web.Request) (selection, error) {
-	s := selection{Agent: field(r, "agent"), Chat: field(r, "chat"), Person: store.PersonID(field(r, "person"))}
-	if _, known := p.Agents.Agent(s.Agent); s.Agent != "" && !known {
+	s := selection{Agent: field(r, "agent"), Chat: field(r, "chat"), Person: r.ID("person")}
+	// One that is deleted still has its usage and its traces.
+	if s.Agent != "" && !slices.ContainsFunc(p.Agents.All(), func(a store.Agent) bool { return a.Name == s.Agent }) {
 		return s, web.Invalid("agent", r.Say("There is no such agent."))
 	}
 	if _, user := s.Person.Split(); s.Person != "" && user == "" {
@@ -65,9 +66,9 @@ func (p pages) selection(r *web.Request) (selection, error) {
 	if s.Chat == "" {
 		return s, nil
 	}
-	chat, err := p.Store.FindChat(store.PersonID(s.Chat).Split())
-	if chat == nil {
-		return s, cmp.Or(err, web.Invalid("chat", r.Say("There is no such chat. Write it as channel:id, such as telegram:12345.")))
+	chat, err := r.Chat(p.Store.Reader, "chat")
+	if err != nil {
+		return s, err
 	}
 	s.chat = chat.ID
 	return s, nil

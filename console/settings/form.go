@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/clawgate/clawgate/console/web"
+	"github.com/clawgate/clawgate/internal/secret"
 )
 
 // A form edits the object at a key. The schema says which settings that has, and of what
@@ -153,18 +154,24 @@ func (v visit) confirmMove(f form) error {
 	var to string
 	var kept bool
 	for _, x := range v.fieldsOf(f) {
-		was := v.Field("was." + x.name)
 		switch {
 		case x.traits&recipient != 0 && hostIn(x.name) != hostIn("was."+x.name):
 			to = cmp.Or(to, hostIn(x.name))
 		case x.traits&hidden != 0, x.name == "headers":
-			kept = kept || was != "" && was == v.Field(x.name)
+			kept = kept || keepsSecret(v.Field("was."+x.name), v.Field(x.name))
 		}
 	}
 	if to == "" || !kept {
 		return nil
 	}
 	return v.Confirm(v.Say("This now leads to another server, %s. Send it the key or the headers that are stored here?", to), v.Say("Send"))
+}
+
+// keepsSecret reports whether a control still holds any of what was stored: of several headers, one is enough.
+func keepsSecret(was, typed string) bool {
+	lines := strings.Split(typed, "\n")
+	return strings.Contains(typed, secret.Mask) ||
+		slices.ContainsFunc(strings.Split(was, "\n"), func(line string) bool { return line != "" && slices.Contains(lines, line) })
 }
 
 // fieldAt returns the field of a form whose key an error of the settings begins with, and what it says of that.

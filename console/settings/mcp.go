@@ -155,7 +155,7 @@ func pasteServers(v visit) error {
 			break
 		}
 		if changes = append(changes, Change{v.serverKey(name), block[name]}); v.hasServer(name) {
-			replaced = append(replaced, name)
+			replaced, changes = append(replaced, name), append(changes, v.limitsKept(name, block[name])...)
 		}
 	}
 	if len(changes) == 0 {
@@ -170,6 +170,21 @@ func pasteServers(v visit) error {
 		return web.Invalid("block", err.Error())
 	}
 	return v.Redirect("/mcp", v.Say("Saved. It is in force now."))
+}
+
+// limitsKept returns the changes that keep a replaced server to its chats and its tools.
+// A block from a README knows nothing of those, and must not open the server to everyone.
+func (v visit) limitsKept(name string, pasted json.RawMessage) (changes []Change) {
+	var given map[string]any
+	_ = json.Unmarshal(pasted, &given) // it is an object
+	for _, limit := range []string{"chats", "includeTools", "excludeTools", "disabledTools"} {
+		key := append(v.serverKey(name), limit)
+		if _, replaced := given[limit]; !replaced && v.at(key...) != nil {
+			value, _ := json.Marshal(v.at(key...)) // it was read from JSON
+			changes = append(changes, Change{key, value})
+		}
+	}
+	return changes
 }
 
 func refreshServer(v visit) error {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/clawgate/clawgate/agent/llm"
@@ -44,10 +45,11 @@ func (v visit) modelForm(name string) form {
 		{name: "extra", label: locale.Phrase("Extra fields of each request"), usual: `{"top_p": 0.9}`, traits: advanced},
 	}}
 	if !embeds(name) {
+		usual := modelDefaults(func(key string) string { return line.show(v.at("models", name, key), field{}) })
 		f.fields = slices.Insert(f.fields, 3, []field{
 			{name: "temperature", label: locale.Phrase("Temperature"), usual: "0.7", slider: &slider{0, 2, 0.05}},
-			{name: "max_output_tokens", label: locale.Phrase("Max output tokens"), usual: "8192", slider: &slider{1 << 10, 32 << 10, 1 << 10}},
-			{name: "context_window", label: locale.Phrase("Context window"), hint: locale.Phrase("In tokens."), usual: "128000"},
+			{name: "max_output_tokens", label: locale.Phrase("Max output tokens"), usual: usual["max_output_tokens"], slider: &slider{1 << 10, 32 << 10, 1 << 10}},
+			{name: "context_window", label: locale.Phrase("Context window"), hint: locale.Phrase("In tokens."), usual: usual["context_window"]},
 			{name: "fallback", label: locale.Phrase("Fallback"), hint: locale.Phrase("Takes over when this one keeps failing."), choices: fallbacks},
 			{name: "vision", label: locale.Phrase("It can see images")},
 			{name: "stream", label: locale.Phrase("Stream its answers"), traits: advanced | onByDefault},
@@ -55,6 +57,14 @@ func (v visit) modelForm(name string) form {
 		}...)
 	}
 	return f
+}
+
+// modelDefaults returns those that depend on a model's other settings, by the names of their fields.
+func modelDefaults(setting func(key string) string) map[string]string {
+	c := llm.Config{BaseURL: setting("base_url"), Provider: setting("provider")}
+	c.ContextWindow, _ = strconv.Atoi(setting("context_window")) // anything else means the default
+	window, outputCap := c.Defaults()
+	return map[string]string{"context_window": strconv.Itoa(window), "max_output_tokens": strconv.Itoa(outputCap)}
 }
 
 func (v visit) hasModel(name string) bool { return v.at("models", name) != nil }

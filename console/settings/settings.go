@@ -68,6 +68,7 @@ func Area(g Gateway) web.Area {
 		{Pattern: "POST /models/save", Serve: p.with(saveModel)},
 		{Pattern: "POST /models/test", Serve: p.with(testModel)},
 		{Pattern: "POST /models/offered", Serve: p.with(offeredModels)},
+		{Pattern: "POST /models/defaults", Serve: func(r *web.Request) error { return r.JSON(modelDefaults(r.Field)) }},
 		{Pattern: "POST /models/delete", Serve: p.with(deleteModel)},
 
 		{Pattern: "GET /channels", Serve: p.with(channels)},

@@ -113,6 +113,8 @@ func (r *Request) finish(err error) {
 	} else if !meant {
 		r.site.config.Log.Error("a page of the console failed", "route", r.Pattern, "error", err)
 		refusal = &Refusal{Status: http.StatusInternalServerError, Message: r.Say("Something went wrong. The gateway's log has the cause.")}
+	} else if refusal.Confirm == "" { // a question holds no error, but often a person's words
+		refusal.Message = r.Language.Explain(refusal.Message)
 	}
 	switch {
 	case r.began:

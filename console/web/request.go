@@ -144,6 +144,9 @@ func (r *Request) takeNotice() string {
 	return notice
 }
 
+// JSON responds with a value for a page's own script.
+func (r *Request) JSON(value any) error { return r.sendJSON(http.StatusOK, value) }
+
 func (r *Request) sendJSON(status int, value any) error {
 	body, err := json.Marshal(value)
 	if err != nil {

@@ -66,6 +66,7 @@ func filesOf(files fs.FS, extension string) (names []string) {
 func funcs(l locale.Language) template.FuncMap {
 	return template.FuncMap{
 		"t":        l.Say,
+		"explain":  func(cause any) string { return l.Explain(fmt.Sprint(cause)) },
 		"icon":     icon,
 		"markdown": Markdown,
 		"when":     when,

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +22,7 @@ import (
 	"github.com/clawgate/clawgate/internal/control"
 	"github.com/clawgate/clawgate/internal/emulator/browser"
 	"github.com/clawgate/clawgate/internal/emulator/model"
+	"github.com/clawgate/clawgate/internal/emulator/postgres"
 	"github.com/clawgate/clawgate/internal/emulator/stage"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 	"github.com/clawgate/clawgate/internal/gateway"
@@ -33,6 +35,19 @@ const (
 	User     = "admin"
 	Password = "a long enough password"
 )
+
+const postgresSubtest = "postgres"
+
+// AlsoOnPostgres runs tests again, as subtests whose gateways each have a PostgreSQL database.
+func AlsoOnPostgres(t *testing.T, tests map[string]func(*testing.T)) {
+	for name, test := range tests {
+		t.Run(postgresSubtest+"/"+name, test)
+	}
+}
+
+func onPostgres(t testing.TB) bool {
+	return slices.Contains(strings.Split(t.Name(), "/"), postgresSubtest)
+}
 
 // Main is the TestMain of a package that uses this one.
 func Main(m *testing.M) {
@@ -83,7 +98,9 @@ func New(t testing.TB) *Gateway {
 		Dir:    t.TempDir(),
 	}
 	platform, provider := httptest.NewServer(g.Telegram), httptest.NewServer(g.Model)
-	g.Config = stage.Settings(platform.URL, provider.URL)
+	if g.Config = stage.Settings(platform.URL, provider.URL); onPostgres(t) {
+		g.Config.Database.URL = postgres.Database(t)
+	}
 	t.Cleanup(func() {
 		g.stop()
 		platform.Close()
@@ -98,7 +115,8 @@ func New(t testing.TB) *Gateway {
 // Seed changes the store of a gateway that is not running.
 func (g *Gateway) Seed(change func(*store.Tx) error) {
 	g.t.Helper()
-	s, err := store.Open(g.Dir, slog.New(slog.DiscardHandler))
+	g.check(config.Write(g.Dir, g.Config))
+	s, err := gateway.Open(g.t.Context(), g.Dir, slog.New(slog.DiscardHandler))
 	g.check(err)
 	defer s.Close()
 	g.check(s.Write(change))

@@ -16,15 +16,14 @@ import (
 	"text/template/parse"
 )
 
-// phrases returns each phrase in the project's source, with the number of arguments that it is given.
-func phrases(t *testing.T) map[string]int {
-	found := map[string]int{}
+// walkSource visits each template of the product, and each node of its Go source.
+func walkSource(t *testing.T, template func(path string) error, visit func(ast.Node)) {
 	err := filepath.WalkDir(filepath.Join("..", ".."), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "emulator", "demo"}, entry.Name()) {
 			return fs.SkipDir
 		}
 		if err == nil && strings.HasSuffix(path, ".html") && !strings.Contains(path, "testdata") {
-			return addTemplatePhrases(path, found)
+			return template(path)
 		}
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
@@ -34,21 +33,32 @@ func phrases(t *testing.T) map[string]int {
 			return err
 		}
 		for node := range ast.Preorder(file) {
-			call, ok := node.(*ast.CallExpr)
-			if !ok || len(call.Args) == 0 {
-				continue
-			}
-			method, _ := call.Fun.(*ast.SelectorExpr)
-			literal, _ := call.Args[0].(*ast.BasicLit)
-			if method != nil && literal != nil && slices.Contains([]string{"Say", "say", "Phrase"}, method.Sel.Name) {
-				phrase, _ := strconv.Unquote(literal.Value)
-				found[phrase] = len(call.Args) - 1
-			}
+			visit(node)
 		}
 		return nil
 	})
-	if err != nil || len(found) < 50 {
-		t.Fatalf("found %d phrases: %v", len(found), err)
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// phrases returns each phrase in the project's source, with the number of arguments that it is given.
+func phrases(t *testing.T) map[string]int {
+	found := map[string]int{}
+	walkSource(t, func(path string) error { return addTemplatePhrases(path, found) }, func(node ast.Node) {
+		call, ok := node.(*ast.CallExpr)
+		if !ok || len(call.Args) == 0 {
+			return
+		}
+		method, _ := call.Fun.(*ast.SelectorExpr)
+		literal, _ := call.Args[0].(*ast.BasicLit)
+		if method != nil && literal != nil && slices.Contains([]string{"Say", "say", "Phrase"}, method.Sel.Name) {
+			phrase, _ := strconv.Unquote(literal.Value)
+			found[phrase] = len(call.Args) - 1
+		}
+	})
+	if len(found) < 50 {
+		t.Fatalf("found %d phrases", len(found))
 	}
 	return found
 }

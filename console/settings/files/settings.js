@@ -1,5 +1,7 @@
 // Couples the controls that only help to fill in another: sliders, the provider, and the list of models.
 
+import { request } from "./console.js";
+
 const preset = document.querySelector("#preset");
 
 function showPreset() {
@@ -10,10 +12,25 @@ function showPreset() {
 
 if (preset) showPreset();
 
+let latestEdit;
+
+// What an empty window or output cap means depends on the server, and on the window.
+async function showDefaults(fields) {
+  const body = latestEdit = new URLSearchParams(["base_url", "provider", "context_window"].map((name) => [name, fields[name].value]));
+  const defaults = await request("/models/defaults", { method: "POST", body }).then((response) => response.json(), () => ({}));
+  if (body !== latestEdit) return;
+  for (const [name, usual] of Object.entries(defaults)) fields[name].placeholder = usual;
+  followBox(fields.max_output_tokens);
+}
+
+function followBox(box) {
+  box.previousElementSibling.value = box.value || box.placeholder;
+}
+
 document.addEventListener("input", ({ target }) => {
   const fields = target.form?.elements;
   if (target.matches(".slider [type=range]")) target.nextElementSibling.value = target.value;
-  if (target.matches(".slider [type=number]")) target.previousElementSibling.value = target.value || target.placeholder;
+  if (target.matches(".slider [type=number]")) followBox(target);
   if (target.id === "pick") fields.model.value = target.value;
   if (preset && target.name === "base_url") showPreset();
   if (target === preset && preset.value) {
@@ -24,6 +41,7 @@ document.addEventListener("input", ({ target }) => {
     document.querySelector("#offer").replaceChildren();
     showPreset();
   }
+  if (fields?.context_window && target.matches("#preset, [name=base_url], [name=provider], [name=context_window]")) showDefaults(fields);
   document.querySelector("#finding")?.replaceChildren(); // these were of other settings
   document.querySelector(".unlisted")?.remove();
 });
