@@ -157,16 +157,13 @@ func (d *desk) refuse(l *line, in Inbound, t *tab, why string) error {
 
 // download is [Port.Download] that counts what it reads, and gives up for good at the member's limit.
 func (b *Bus) download(ctx context.Context, t *tab, port Port, attachment Attachment, save func(io.Reader) error) error {
-	stored, err := b.store.BytesSent(t.day, store.VolumeFiles, t.person)
-	if err != nil {
-		return fmt.Errorf("read the sender's count of files: %w", err)
-	}
-	if stored > maxDailyFiles {
+	stored, _ := b.store.BytesSent(t.day, store.VolumeFiles, t.person) // while the database is away, this process's count has to do
+	if max(stored, t.downloaded.Load()) > maxDailyFiles {
 		return errDailyFiles
 	}
 	meter := &meteredReader{total: &t.downloaded, limit: min(maxDailyFiles, t.downloaded.Load()+maxDailyFiles-stored)}
 	var over error
-	err = port.Download(ctx, attachment, func(content io.Reader) error {
+	err := port.Download(ctx, attachment, func(content io.Reader) error {
 		meter.content = content
 		err := save(meter)
 		if errors.Is(err, errDailyFiles) { // which the port would try again

@@ -108,12 +108,13 @@ func (r *Request) finish(err error) {
 		return
 	}
 	refusal, meant := errors.AsType[*Refusal](err)
-	if errors.Is(err, store.ErrUnavailable) {
+	switch {
+	case errors.Is(err, store.ErrUnavailable):
 		refusal = &Refusal{Status: http.StatusServiceUnavailable, Message: r.Say("The database cannot be written just now, so nothing was changed.")}
-	} else if !meant {
+	case !meant:
 		r.site.config.Log.Error("a page of the console failed", "route", r.Pattern, "error", err)
 		refusal = &Refusal{Status: http.StatusInternalServerError, Message: r.Say("Something went wrong. The gateway's log has the cause.")}
-	} else if refusal.Confirm == "" { // a question holds no error, but often a person's words
+	case refusal.Confirm == "": // a question holds no error, but often a person's words
 		refusal.Message = r.Language.Explain(refusal.Message)
 	}
 	switch {
