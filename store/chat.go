@@ -84,8 +84,12 @@ func (tx *Tx) SetChatAgent(id ChatID, agent string) error {
 // MoveChat gives a chat a new address; its history, files and outbox follow. If
 // a message from there came first and made a chat, that one's work passes to this.
 func (tx *Tx) MoveChat(chat *Chat, to string) error {
-	// At the new address these ids name other messages.
-	for _, needed := range []string{`state <> 'sent' AND state IN ('pending', 'parked', 'failed')`, `pause_id <> 0 AND pause_id > 0`} { // each has an index
+	// At the new address these ids name other messages. They are still needed by what is unsent, and by prompts that can yet be answered or amended.
+	for _, needed := range []string{
+		`state <> 'sent' AND state IN ('pending', 'parked', 'failed')`,
+		`pause_id <> 0 AND pause_id IN (SELECT p.id FROM tasks t CROSS JOIN pauses p ON p.task_id = t.id WHERE t.position = 0)`,
+		`id IN (SELECT amends FROM outbounds WHERE state <> 'sent' AND state IN ('pending', 'parked', 'failed') AND kind = 'outcome')`,
+	} {
 		if err := tx.exec(`UPDATE outbounds SET message_id = '', reply_to = '' WHERE chat_id = ? AND `+needed, chat.ID); err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 
 var update = flag.Bool("update", false, "write the fixture of the current format; that of a released one is never written again")
 
-func column(t *testing.T, r Reader, query string, args ...any) []string {
+func column(t testing.TB, r Reader, query string, args ...any) []string {
 	t.Helper()
 	values, err := rows[string](r, query, args...)
 	if err != nil {

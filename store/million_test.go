@@ -14,6 +14,13 @@ import (
 // grow adds so many answered messages to what populate has stored. They are in a hundredth as many chats, of which the
 // first has a tenth. One in twenty had an approval, and one in ten left a reference and a memory.
 func grow(b *testing.B, s *Store, messages int) {
+	if s.Shared() { // checking the references would take most of the time
+		const ofEachKey = `SELECT string_agg('ALTER TABLE ' || conrelid::regclass || %s, '; ') FROM pg_constraint WHERE contype = 'f'`
+		drop := column(b, s.Reader, fmt.Sprintf(ofEachKey, `' DROP CONSTRAINT ' || conname`))
+		add := column(b, s.Reader, fmt.Sprintf(ofEachKey, `' ADD ' || pg_get_constraintdef(oid) || ' NOT VALID'`))
+		write(b, s, func(tx *Tx) error { return tx.exec(drop[0]) })
+		defer write(b, s, func(tx *Tx) error { return tx.exec(add[0]) })
+	}
 	chats := messages / 100
 	series := func(n int, insert string) {
 		write(b, s, func(tx *Tx) error {

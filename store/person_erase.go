@@ -19,9 +19,12 @@ const echoing = `(SELECT id FROM conversations WHERE chat_id IN shared_chats OR 
 	OR EXISTS (SELECT 1 FROM erasing WHERE person = @person AND erasing.chat_id = 0))`
 
 // quoting finds other people's messages in groups that quote one of the person's, or an answer to one.
-const quoting = `SELECT t.id FROM tasks t JOIN conversations c ON c.id = t.conversation_id WHERE chat_id IN shared_chats AND (chat_id, input -> 'quote' ->> 'id') IN (
-	SELECT chat_id, input ->> 'id' FROM tasks JOIN conversations ON conversations.id = conversation_id WHERE tasks.id IN own_tasks
-	UNION ALL SELECT chat_id, message_id FROM outbounds WHERE task_id IN own_tasks AND message_id <> '')`
+// IS TRUE makes PostgreSQL look the keys up in a hash table, whatever it guesses their number to be.
+const quoting = `SELECT id FROM tasks WHERE conversation_id IN shared_conversations AND (` + chatOfTask + ` || ' ' || (input -> 'quote' ->> 'id') IN (
+	SELECT ` + chatOfTask + ` || ' ' || (input ->> 'id') FROM tasks WHERE id IN own_tasks
+	UNION ALL SELECT chat_id || ' ' || message_id FROM outbounds WHERE chat_id IN shared_chats AND (task_id IN own_tasks) IS TRUE AND message_id <> '')) IS TRUE`
+
+const chatOfTask = `(SELECT chat_id FROM conversations c WHERE c.id = tasks.conversation_id)`
 
 // mentioning finds the turns in the person's groups in which the gateway may have named them.
 const mentioning = `SELECT DISTINCT task_id FROM steps WHERE task_id IN (SELECT id FROM tasks WHERE conversation_id IN shared_conversations)

@@ -3,9 +3,6 @@ package store
 import (
 	"cmp"
 	"math"
-	"slices"
-	"strings"
-	"unicode"
 )
 
 // A TraceFilter chooses tasks. A field that is zero leaves none out.
@@ -63,23 +60,13 @@ func (r Reader) Traces(f TraceFilter, most int) ([]TraceSummary, error) {
 	}
 	where(&w, agentOfTask+` = ?`, f.Agent)
 	if f.Keyword != "" {
-		pattern := containing(f.Keyword)
-		// Parsing JSON costs far more than a look at its text, in which anything may stand for a character that is escaped.
-		mayHold := strings.Map(func(r rune) rune {
-			if !unicode.IsPrint(r) || strings.ContainsRune(`"\<>&`+"\uFFFD", r) {
-				return '%'
-			}
-			return r
-		}, pattern)
 		const like = ` LIKE ? ESCAPE '!'`
-		const inStep = `(text` + like + ` OR detail` + like + ` AND EXISTS (SELECT 1 FROM json_each(detail -> 'calls')
+		const inStep = `(text` + like + ` OR detail <> '{}' AND EXISTS (SELECT 1 FROM json_each(detail -> 'calls')
 			WHERE value ->> 'name'` + like + ` OR value ->> 'arguments'` + like + `))`
-		forStep := []any{pattern, mayHold, pattern, pattern}
 		// Few tasks have children, and walking a family costs far more than looking for one.
-		w.sql += ` AND (t.input` + like + ` AND t.input ->> 'text'` + like + ` OR t.failure` + like + ` OR EXISTS (SELECT 1 FROM steps WHERE task_id = t.id AND ` + inStep + `)
+		where(&w, `(t.input ->> 'text'`+like+` OR t.failure`+like+` OR EXISTS (SELECT 1 FROM steps WHERE task_id = t.id AND `+inStep+`)
 			OR EXISTS (SELECT 1 FROM tasks WHERE parent_id <> 0 AND parent_id = t.id)
-				AND EXISTS (SELECT 1 FROM steps WHERE task_id IN ` + family + ` AND ` + inStep + `))`
-		w.args = slices.Concat(w.args, []any{mayHold, pattern, pattern}, forStep, forStep)
+				AND EXISTS (SELECT 1 FROM steps WHERE task_id IN `+family+` AND `+inStep+`))`, containing(f.Keyword))
 	}
 	return r.summaries(w, most)
 }

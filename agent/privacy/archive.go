@@ -2,6 +2,7 @@ package privacy
 
 import (
 	"archive/zip"
+	"compress/flate"
 	"errors"
 	"fmt"
 	"io"
@@ -62,6 +63,8 @@ func (a *archive) openPart() (err error) {
 	}
 	a.parts = append(a.parts, &bus.File{Name: fmt.Sprintf("your-data-%d.zip", len(a.parts)+1), Path: a.file.Name()})
 	a.zip, a.size, a.name = zip.NewWriter(a), 0, ""
+	fast, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+	a.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { fast.Reset(w); return fast, nil })
 	return nil
 }
 
