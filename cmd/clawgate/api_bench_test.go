@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -75,11 +76,13 @@ func BenchmarkAPITurns(b *testing.B) {
 }
 
 // processorTime is zero where there is no /proc.
-func processorTime(pid int) time.Duration {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	var user, system time.Duration
-	if fields := strings.Fields(string(stat)); len(fields) > 14 {
-		_, _ = fmt.Sscan(fields[13]+" "+fields[14], &user, &system)
+func processorTime(pid int) (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	for _, thread := range threads {
+		var ran time.Duration
+		figures, _ := os.ReadFile(thread)
+		_, _ = fmt.Sscan(string(figures), &ran)
+		total += ran
 	}
-	return (user + system) * 10 * time.Millisecond
+	return total
 }

@@ -23,16 +23,26 @@ type tally struct {
 	begun atomic.Int64
 }
 
-func newTally(t testing.TB, items, parallelism int, thinking time.Duration) *tally {
+// countingCalls are those of a model that follows the skill.
+func countingCalls(items int) []model.Reply {
 	ids := make([]string, items)
 	for i := range ids {
 		ids[i] = fmt.Sprintf("item-%05d", i)
 	}
-	steps := []model.Reply{
+	return []model.Reply{
 		toolCall("skills", map[string]any{"action": "invoke", "name": "count"}),
 		toolCall("manifest", map[string]any{"action": "create", "execution_mode": "managed", "items": ids, "artifact_path": "all.jsonl", "final_artifact_path": "sum.txt"}),
-		toolCall("write_file", map[string]any{"path": "sum.txt", "content": "many"}), {Text: "Counted."},
+		toolCall("write_file", map[string]any{"path": "sum.txt", "content": "many"}),
 	}
+}
+
+func (s *scene) putCountingSkill(parallelism int) {
+	s.putFile(filepath.Join(s.Dir, "skills", "count", "SKILL.md"), fmt.Appendf(nil,
+		"---\ndescription: Count.\nmode: runner\nallowedTools: read_file\nitemOutput: json_object\nparallelism: %d\n---\n## Item Loop\nCount it.", parallelism))
+}
+
+func newTally(t testing.TB, items, parallelism int, thinking time.Duration) *tally {
+	steps := append(countingCalls(items), model.Reply{Text: "Counted."})
 	s := &tally{}
 	s.scene = newScene(t, func(r model.Request) model.Reply {
 		switch {
@@ -45,8 +55,7 @@ func newTally(t testing.TB, items, parallelism int, thinking time.Duration) *tal
 		}
 		return obedient(r)
 	})
-	s.putFile(filepath.Join(s.Dir, "skills", "count", "SKILL.md"), fmt.Appendf(nil,
-		"---\ndescription: Count.\nmode: runner\nallowedTools: read_file\nitemOutput: json_object\nparallelism: %d\n---\n## Item Loop\nCount it.", parallelism))
+	s.putCountingSkill(parallelism)
 	s.start()
 	s.until("the gateway polls", func() bool { return s.Telegram.OpenPolls() > 0 })
 	return s
@@ -74,9 +83,12 @@ func TestTerminalDrawsOneBarAndAPipeGetsOnlyTheAnswer(t *testing.T) {
 }
 
 // heap returns the MiB of the gateway's memory that no file backs, where the system tells.
-func (s *scene) heap() float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
-	_, rest, _ := strings.Cut(string(status), "RssAnon:")
+func (s *scene) heap() float64 { return memoryOf(s.PID(), "RssAnon") }
+
+// memoryOf returns the MiB in a line of a process's status, or 0.
+func memoryOf(pid int, line string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), line+":")
 	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	kibibytes, _ := strconv.ParseFloat(number, 64)
 	return kibibytes / 1024
