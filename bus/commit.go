@@ -68,6 +68,9 @@ func (r *Run) Commit(change Change) error {
 	} else {
 		r.bus.way.claim()
 	}
+	if change.End != "" {
+		r.Publish(Event{Kind: Concluding})
+	}
 	var after *view
 	var steps []store.Step
 	var pause *store.Pause

@@ -41,6 +41,8 @@ const (
 	ToolError      EventKind = "tool_error"
 	// ModelRetry says that an attempt has failed, and that another follows.
 	ModelRetry EventKind = "model_retry"
+	// Concluding says that the task's end is being stored. It is for ports that show previews: readers do not get it.
+	Concluding EventKind = "concluding"
 	// These come whether or not the task has a run.
 	ChildStarted EventKind = "child_started"
 	ChildEnded   EventKind = "child_ended"

@@ -46,6 +46,9 @@ func (p *Pickup) Wake(chat ChatID, thread string) {
 
 // Observe implements [Port]. A reader who does not keep up misses events, never messages.
 func (p *Pickup) Observe(event Event) {
+	if event.Kind == Concluding {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, r := range p.readers[spot{event.Chat.ID, event.Thread}] {

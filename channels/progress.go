@@ -54,6 +54,8 @@ func (l *lane) observe(event bus.Event) {
 	case event.Kind == bus.RunEnded:
 		delete(l.runs, event.Task)
 		l.news.Ring()
+	case event.Kind == bus.Concluding: // if storing it is slow, a preview would pass for an answer that can still be lost
+		p.unseen = false
 	case event.Kind == bus.ReplyStarted:
 		p.reply.Reset()
 		p.unseen = false

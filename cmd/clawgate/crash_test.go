@@ -127,7 +127,7 @@ func (p *patron) say(ctx context.Context, j job, text string) error {
 		case <-heard:
 		case <-ctx.Done():
 		case <-time.After(patience):
-			return fmt.Errorf("%s: %q never reached the model; the chat shows %.2000s", p.Name(), text, transcript(p.seat))
+			return fmt.Errorf("%s: %q never reached the model; the chat ends with %s", p.Name(), text, lastOf(p.seat))
 		}
 		return ctx.Err()
 	})
@@ -193,8 +193,6 @@ func (p *patron) check() (repeats, unknown int) {
 		case reports[j] == "":
 			answered, reports[j], outcomes[j] = append(answered, j), found[0], found[2]
 		case reports[j] == found[0] && !p.Traits().Idempotent: // the one known limit: a kill between a send and its record
-			repeats++
-		case reports[j] == found[0] && p.scene.database != "": // the same, for a preview: a node that waits to write shows one
 			repeats++
 		default:
 			p.t.Errorf("%s: %s was answered again, with %s", p.Name(), reports[j], found[0])

@@ -19,6 +19,7 @@ import (
 	"github.com/clawgate/clawgate/internal/emulator/stage"
 	"github.com/clawgate/clawgate/internal/emulator/telegram"
 	"github.com/clawgate/clawgate/internal/gateway"
+	"github.com/clawgate/clawgate/internal/text"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -83,7 +84,7 @@ func newScene(t testing.TB, script func(model.Request) model.Reply) *scene {
 			}
 		}
 		if t.Failed() {
-			t.Logf("the gateway's log:\n%s", s.Log())
+			t.Logf("the end of the gateway's log:\n%s", text.Tail(s.Log(), 1<<20))
 		}
 	})
 	return &scene{Stage: s, t: t, admin: s.Telegram.Direct(telegram.User{ID: stage.Admin, Name: "Admin"})}

@@ -21,6 +21,7 @@ import (
 	"github.com/clawgate/clawgate/internal/emulator/platform"
 	telegram "github.com/clawgate/clawgate/internal/emulator/telegram/driver"
 	"github.com/clawgate/clawgate/internal/emulator/xiaoyi"
+	"github.com/clawgate/clawgate/internal/text"
 )
 
 // An adapter is one way of reaching one platform.
@@ -169,7 +170,7 @@ func (v venue) wait(ctx context.Context, limit time.Duration, holds func() bool)
 func (v venue) await(ctx context.Context, seat platform.Seat, text string) (platform.Message, error) {
 	var found []platform.Message
 	if v.wait(ctx, patience, func() bool { found = holding(seat, text); return len(found) > 0 }) != nil {
-		return platform.Message{}, fmt.Errorf("%s: no message holds %q; the chat shows %.2000s", v.Name(), text, transcript(seat))
+		return platform.Message{}, fmt.Errorf("%s: no message holds %q; the chat ends with %s", v.Name(), text, lastOf(seat))
 	}
 	return found[0], nil
 }
@@ -195,3 +196,5 @@ func transcript(seat platform.Seat) string {
 	}
 	return strings.Join(texts, "\n")
 }
+
+func lastOf(seat platform.Seat) string { return text.Tail(transcript(seat), 2000) }

@@ -203,7 +203,7 @@ func (p *patron) startAfresh(ctx context.Context) error {
 	}
 	return p.reach(ctx, func() error {
 		if p.seat.Say("/new"); p.wait(ctx, patience, confirmed) != nil {
-			return fmt.Errorf("%s: /new is not confirmed; the chat shows %.2000s", p.Name(), transcript(p.seat))
+			return fmt.Errorf("%s: /new is not confirmed; the chat ends with %s", p.Name(), lastOf(p.seat))
 		}
 		return nil
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // listDelay gathers the changes to the list, of which every open page is told, and keeps them off a turn's path.
@@ -37,7 +38,7 @@ type draft struct {
 // A watcher is an open page.
 type watcher struct {
 	thread string
-	nudged chan struct{}
+	nudged await.Bell
 	// Guarded by the port's mu.
 	stored, listed bool
 }
@@ -90,6 +91,8 @@ func (p *port) Observe(event bus.Event) {
 		}
 		p.tell(event.Thread, false)
 		return
+	case bus.Concluding:
+		return
 	case bus.ModelRetry: // what the attempt has written is void
 		p.drafts[event.Thread] = &draft{task: event.Task, failure: event.Text}
 	case bus.RunStarted, bus.RunEnded:
@@ -106,7 +109,7 @@ func (p *port) Observe(event bus.Event) {
 func (p *port) tell(thread string, stored bool) {
 	for w := range p.watchers[thread] {
 		w.stored = w.stored || stored
-		w.nudge()
+		w.nudged.Ring()
 	}
 }
 
@@ -122,22 +125,14 @@ func (p *port) relist() {
 		for _, watchers := range p.watchers {
 			for w := range watchers {
 				w.listed = true
-				w.nudge()
+				w.nudged.Ring()
 			}
 		}
 	})
 }
 
-func (w *watcher) nudge() {
-	select {
-	case w.nudged <- struct{}{}:
-	default:
-	}
-}
-
-// watch returns a watcher of a thread, or with "" of the list alone. At first everything is news to it.
 func (p *port) watch(thread string) (_ *watcher, stop func()) {
-	w := &watcher{thread: thread, nudged: make(chan struct{}, 1), stored: true, listed: true}
+	w := &watcher{thread: thread, nudged: await.NewBell(), stored: true, listed: true}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.watchers[thread] == nil {
