@@ -14,6 +14,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/secret"
 )
 
@@ -148,10 +149,7 @@ func (e *endpoint) persist(ctx context.Context, failureLimit int, onRetry func(e
 		if onRetry != nil {
 			onRetry(e.explain(f), wait)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		await.Sleep(ctx, wait)
 	}
 	return context.Cause(ctx)
 }

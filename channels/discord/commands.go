@@ -10,6 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/text"
 )
 
@@ -35,7 +36,7 @@ type option struct {
 
 // publishCommands registers the chat commands as slash commands. They can be typed without that.
 func (c *Channel) publishCommands(ctx context.Context) {
-	if len(c.env.Commands) == 0 || !wire.Sleep(ctx, commandsDelay) {
+	if len(c.env.Commands) == 0 || !await.Sleep(ctx, commandsDelay) {
 		return
 	}
 	wire.Persist(ctx, func(error) {}, func() error {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 const (
@@ -62,7 +63,7 @@ func (r *receiver) stayConnected(ctx context.Context) {
 // will do, and is false if ctx ends first. A change of the settings ends it too.
 func (r *receiver) awaitRemedy(ctx context.Context, fatal fatalClose) bool {
 	r.health.ofSocket(fatal)
-	for wire.Sleep(ctx, operatorPause) {
+	for await.Sleep(ctx, operatorPause) {
 		var app application
 		if fatal.mendable && r.api.get(ctx, "look up the application", "", discordgo.EndpointApplication("@me"), &app) == nil && app.serves(r.config) {
 			return true

@@ -10,7 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/clawgate/clawgate/channels"
-	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/text"
 )
 
@@ -81,7 +81,7 @@ func (c *Channel) Probe(ctx context.Context, _ bool) (found channels.Findings, _
 func (c *Channel) patientGet(ctx context.Context, doing, endpoint string, into any) error {
 	for {
 		err := c.api.get(ctx, doing, "", endpoint, into)
-		if limit, ok := errors.AsType[*channels.SendError](err); !ok || limit.Failure != channels.Throttled || !wire.Sleep(ctx, limit.RetryAfter) {
+		if limit, ok := errors.AsType[*channels.SendError](err); !ok || limit.Failure != channels.Throttled || !await.Sleep(ctx, limit.RetryAfter) {
 			return err
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // maxJobs bounds what is held while the store or Discord's API is down. Past
@@ -15,7 +17,7 @@ const maxJobs = 5000
 // cursor that is safe to store: the one from before its oldest unfinished job.
 type queue struct {
 	room    chan struct{} // holds a token for each job
-	settled chan struct{} // says that a new session has become safe to store
+	settled await.Bell    // says that a new session has become safe to store
 	running sync.WaitGroup
 
 	mu       sync.Mutex
@@ -34,7 +36,7 @@ type job struct {
 }
 
 func newQueue(at cursor) *queue {
-	return &queue{room: make(chan struct{}, maxJobs), settled: make(chan struct{}, 1), read: at, last: map[string]*job{}, reported: at.ID}
+	return &queue{room: make(chan struct{}, maxJobs), settled: await.NewBell(), read: at, last: map[string]*job{}, reported: at.ID}
 }
 
 // add queues work, which must go on until it is done or ctx ends. In the latter
@@ -103,10 +105,7 @@ func (q *queue) safe(with *job) cursor {
 func (q *queue) tell() {
 	if id := q.safe(nil).ID; id != "" && id != q.reported {
 		q.reported = id
-		select {
-		case q.settled <- struct{}{}:
-		default:
-		}
+		q.settled.Ring()
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // The opcodes of https://discord.com/developers/docs/topics/opcodes-and-status-codes.
@@ -122,7 +123,7 @@ func (s *socket) next() (frame, error) {
 
 // beat starts at a random point of the interval, as Discord asks.
 func (s *socket) beat(interval time.Duration) {
-	for pause := rand.N(interval); wire.Sleep(s.ctx, pause); pause = interval {
+	for pause := rand.N(interval); await.Sleep(s.ctx, pause); pause = interval {
 		s.heartbeat()
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
-	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 const (
@@ -59,16 +59,11 @@ func (b *backlog) waitingChats() []string {
 
 // clearBacklog tries the backlog again and again, until ctx ends.
 func (in *intake) clearBacklog(ctx context.Context, sink channels.Sink) {
-	for {
-		select {
-		case <-in.failed:
-		case <-ctx.Done():
-			return
-		}
-		for len(in.backlog.waitingChats()) > 0 && wire.Sleep(ctx, backlogEvery) {
+	for await.Next(ctx, in.failed) {
+		for len(in.backlog.waitingChats()) > 0 && await.Sleep(ctx, backlogEvery) {
 			for _, chat := range in.backlog.waitingChats() {
-				await, leave := in.takeTurn(chat)
-				await()
+				awaitTurn, leave := in.takeTurn(chat)
+				awaitTurn()
 				_ = in.backlog.receive(ctx, sink, chat) // its first failure was logged
 				leave()
 			}

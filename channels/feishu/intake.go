@@ -9,6 +9,7 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 var errUnsure = errors.New("cannot tell yet whether a reply is to the bot")
@@ -21,7 +22,7 @@ type intake struct {
 	// unnamed are messages whose senders' names are to be looked up.
 	unnamed chan *message
 	backlog backlog
-	failed  chan struct{} // says that the backlog may have grown
+	failed  await.Bell // says that the backlog may have grown
 
 	mu     sync.Mutex
 	latest map[string]chan struct{} // by chat, closed when its latest event is done with
@@ -38,7 +39,7 @@ func (c *Channel) newIntake(ctx context.Context) (*intake, error) {
 	}
 	return &intake{
 		Channel: c, bot: bot, gaps: gaps, unnamed: make(chan *message, 64), latest: map[string]chan struct{}{},
-		backlog: backlog{chats: map[string][]bus.Inbound{}}, failed: make(chan struct{}, 1),
+		backlog: backlog{chats: map[string][]bus.Inbound{}}, failed: await.NewBell(),
 	}, nil
 }
 
@@ -65,41 +66,38 @@ func (in *intake) run(ctx context.Context, sink channels.Sink) {
 // and acknowledge the event only if that succeeds.
 func (in *intake) enqueue(e *event) (store func(context.Context, channels.Sink) error) {
 	chat, deadline := e.chat(), time.Now().Add(in.patience)
-	await, leave := in.takeTurn(chat)
+	awaitTurn, leave := in.takeTurn(chat)
 
 	return func(ctx context.Context, sink channels.Sink) error {
 		defer leave()
 		patient, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
 		events, err := in.translate(patient, e)
-		await()
+		awaitTurn()
 		if len(events) == 0 {
 			return err
 		}
 		err = in.backlog.receive(ctx, sink, chat, events...)
 		if err != nil {
 			in.log.Warn("an event could not be stored, and is not acknowledged", "error", err)
-			select {
-			case in.failed <- struct{}{}:
-			default:
-			}
+			in.failed.Ring()
 		}
 		return err
 	}
 }
 
 // takeTurn joins a chat's line. The caller must await its turn, and then leave.
-func (in *intake) takeTurn(chat string) (await, leave func()) {
+func (in *intake) takeTurn(chat string) (awaitTurn, leave func()) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	previous, done := in.latest[chat], make(chan struct{})
 	in.latest[chat] = done
-	await = func() {
+	awaitTurn = func() {
 		if previous != nil {
 			<-previous
 		}
 	}
-	return await, func() {
+	return awaitTurn, func() {
 		in.mu.Lock()
 		defer in.mu.Unlock()
 		close(done)

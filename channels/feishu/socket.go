@@ -18,6 +18,7 @@ import (
 
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 const (
@@ -141,7 +142,7 @@ func (s *socket) keepAlive(ctx context.Context) error {
 		if err := s.write(pingFrame(s.service)); err != nil {
 			return err
 		}
-		if !wire.Sleep(ctx, time.Duration(s.pingEvery.Load())) {
+		if !await.Sleep(ctx, time.Duration(s.pingEvery.Load())) {
 			return ctx.Err()
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels/wire"
 	"github.com/clawgate/clawgate/internal/atomicfile"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 const (
@@ -57,7 +58,7 @@ func (a album) discard(attachments []bus.Attachment) {
 
 // tidy removes old snapshots until ctx ends.
 func (a album) tidy(ctx context.Context, log *slog.Logger) {
-	for wire.Sleep(ctx, tidyEvery) {
+	for await.Sleep(ctx, tidyEvery) {
 		entries, _ := os.ReadDir(string(a)) // there is no folder before the first snapshot
 		for _, entry := range entries {
 			if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < snapshotLife {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/text"
 )
 
@@ -14,7 +15,7 @@ const menuDelay = time.Second
 
 // publishMenu lists the commands in the bot's menu. They work without it.
 func (c *Channel) publishMenu(ctx context.Context) {
-	if len(c.commands) == 0 || !wire.Sleep(ctx, menuDelay) {
+	if len(c.commands) == 0 || !await.Sleep(ctx, menuDelay) {
 		return
 	}
 	menu := make([]map[string]string, len(c.commands))

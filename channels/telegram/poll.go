@@ -12,6 +12,7 @@ import (
 
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 const (
@@ -49,7 +50,7 @@ func (p *poller) run(ctx context.Context) {
 		for _, id := range d.presses {
 			p.errands.Go(func() { p.stopSpinner(ctx, id) })
 		}
-		if wasHealthy && (len(batch) == 0 || d.offset == p.offset) && !wire.Sleep(ctx, time.Until(earliest)) {
+		if wasHealthy && (len(batch) == 0 || d.offset == p.offset) && !await.Sleep(ctx, time.Until(earliest)) {
 			return
 		}
 		p.offset = d.offset

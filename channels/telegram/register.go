@@ -10,6 +10,7 @@ import (
 
 	"github.com/clawgate/clawgate/channels"
 	"github.com/clawgate/clawgate/channels/wire"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // watchEvery is how often Telegram is asked whether it reaches the webhook.
@@ -44,7 +45,7 @@ type watcher struct {
 
 func (w *watcher) run(ctx context.Context) {
 	for running := true; running; {
-		running = wire.Persist(ctx, w.sink.Report, func() error { return w.check(ctx) }) && wire.Sleep(ctx, watchEvery)
+		running = wire.Persist(ctx, w.sink.Report, func() error { return w.check(ctx) }) && await.Sleep(ctx, watchEvery)
 	}
 }
 

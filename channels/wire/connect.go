@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/internal/await"
 )
 
 // A Pace spaces attempts: by First after a failure, and then by twice as much each time, up to Longest.
@@ -41,7 +42,7 @@ func (p Pace) Persist(ctx context.Context, report func(error), attempt func() er
 		if asked, ok := errors.AsType[*channels.SendError](err); ok {
 			pause = max(pause, asked.RetryAfter)
 		}
-		if !Sleep(ctx, pause) {
+		if !await.Sleep(ctx, pause) {
 			return false
 		}
 	}
@@ -50,13 +51,4 @@ func (p Pace) Persist(ctx context.Context, report func(error), attempt func() er
 // After marks a failure after which [Persist] must wait at least that long.
 func After(wait time.Duration, err error) error {
 	return &channels.SendError{Failure: channels.Throttled, RetryAfter: wait, Err: err}
-}
-
-// Sleep waits, and is false if ctx has ended.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/internal/emulator/pipe"
 	"github.com/clawgate/clawgate/internal/httpclient"
 )
@@ -68,7 +69,7 @@ func TestPersistEndsWithItsContextAndReportsNoShutdown(t *testing.T) {
 			defer cancel()
 			began, reports := time.Now(), 0
 			succeeded := Persist(ctx, func(error) { reports++ }, func() error {
-				Sleep(ctx, lasts)
+				await.Sleep(ctx, lasts)
 				return errDown
 			})
 			if succeeded || reports != wantReports || time.Since(began) != time.Millisecond {
