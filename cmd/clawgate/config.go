@@ -18,8 +18,6 @@ func configCommand() *cobra.Command {
 		Short: "Check, read and change the settings",
 		Long: "Check, read and change the settings. A running gateway takes a change at once.\n\n" +
 			"A KEY is names between dots, such as models.main.model.",
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	set := &cobra.Command{
 		Use:   "set KEY VALUE [KEY VALUE]...",

@@ -15,8 +15,6 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "See Clawgate work, with no key and no network",
-		Args:  cobra.NoArgs, // which cobra checks only for a command that runs
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
 		performance("tour", "Show a question, an approval, a kill and the resumed answer", demo.Tour),

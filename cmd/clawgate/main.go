@@ -28,8 +28,9 @@ func main() {
 		Long: "Clawgate puts an LLM agent into your chats, on a bus that loses nothing.\n\n" +
 			"Settings, history and files live in ~/.clawgate, or in $CLAWGATE_DATA_DIR.",
 		Version:       self.Version(),
-		SilenceUsage:  true,
 		SilenceErrors: true,
+		// The usage goes with a mistake in the arguments or flags, which cobra has checked by now.
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { cmd.SilenceUsage = true },
 	}
 	for _, group := range []struct {
 		title    string
@@ -64,6 +65,9 @@ func main() {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
 			cmd.GroupID = group.title
+			if !cmd.Runnable() { // cobra would take a misspelt subcommand for a call for help, and succeed
+				cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			}
 			root.AddCommand(cmd)
 		}
 	}

@@ -25,8 +25,6 @@ func mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Look at the MCP servers under mcpServers in config.json",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	add := func(use, short string, run func(cmd *cobra.Command, dir, name string) error) {
 		cmd.AddCommand(withJSON(&cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1), RunE: inDataDir(func(cmd *cobra.Command, dir string) error {

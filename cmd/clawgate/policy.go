@@ -20,8 +20,6 @@ func policyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "policy",
 		Short: "Manage custom policies, which an admin selects in a chat with /policy NAME",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
 		withJSON(&cobra.Command{Use: "list", Short: "List the policies", Args: cobra.NoArgs, RunE: inDataDir(listPolicies)}),
@@ -43,7 +41,10 @@ func onPolicy(run func(cmd *cobra.Command, dir string, name policy.Name) error) 
 		case name.BuiltIn():
 			return fmt.Errorf("%s is built in: it has no file, and its name is reserved", name)
 		}
-		if err := run(cmd, dir, name); err != nil {
+		switch err := run(cmd, dir, name); {
+		case errors.Is(err, policy.ErrMissing) && len(args) == 1: // with two, it is the second that is missing
+			return fmt.Errorf("there is no policy %s: `clawgate policy list` shows the names", name)
+		case err != nil:
 			return fmt.Errorf("%s policy %s: %w", cmd.Name(), name, err)
 		}
 		return nil

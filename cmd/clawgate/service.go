@@ -34,8 +34,6 @@ func serviceCommand() *cobra.Command {
 		Short: "Have systemd or launchd keep the gateway running",
 		Long: "Have systemd or launchd keep the gateway running.\n\n" +
 			"The service is your own. Under root it is the system's, and runs as the data directory's owner.",
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	add := func(use, short string, run func(serviceCall) error) {
 		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: inDataDir(func(cmd *cobra.Command, dir string) error {

@@ -52,8 +52,6 @@ func skillsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "skills",
 		Short: "Manage skills: instructions that the agent loads when a task calls for them",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.PersistentFlags().StringVar(&c.root, "root", store.DefaultAgent, "the workspace root of the agent whose skills are meant")
 	cmd.AddCommand(withJSON(sub("list", "List the skills", 0, (*skillsCall).list)), sub("show NAME", "Print a skill's SKILL.md", 1, (*skillsCall).show), install, remove)
@@ -88,7 +86,7 @@ func (c *skillsCall) list() error {
 func (c *skillsCall) show() error {
 	skill, err := c.Load(c.root, c.Flags().Arg(0))
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; `clawgate skills list` shows the skills", err)
 	}
 	fmt.Print(text.Visible(skill.Text))
 	warnOf(skill)
