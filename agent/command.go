@@ -36,7 +36,11 @@ func (a *Agent) changeModel(call *bus.Invocation) (string, error) {
 	i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, call.Args) })
 	switch {
 	case i < 0:
-		return a.say("The model here is %s. An admin can choose with `/model NAME` among: %s.", a.modelName(call), text.Literal(strings.Join(names, ", "))), nil
+		choice := a.say("The model here is %s. An admin can choose with `/model NAME` among: %s.", a.modelName(call), text.Literal(strings.Join(names, ", ")))
+		if call.Args != "" {
+			choice = a.say("There is no such model.") + " " + choice
+		}
+		return choice, nil
 	case !call.ByAdmin:
 		return a.say("Only an admin can change the model."), nil
 	}

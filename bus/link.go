@@ -19,7 +19,10 @@ const (
 // direct makes a command refuse to work where others could read it, or where its sender cannot be written to.
 func direct(run func(*Invocation) (string, error)) func(*Invocation) (string, error) {
 	return func(call *Invocation) (string, error) {
-		if !call.in.Place.Direct || slices.Contains(call.desk.config().Operators, call.in.Person()) {
+		if slices.Contains(call.desk.config().Operators, call.in.Person()) {
+			return call.desk.say("That works only on a chat platform, not in the terminal or the console."), nil
+		}
+		if !call.in.Place.Direct {
 			return call.desk.say("That works only in a direct chat with the bot."), nil
 		}
 		return run(call)
@@ -129,20 +132,29 @@ func unlink(call *Invocation) (string, error) {
 	return d.say("This account is linked with no other."), d.tx.Unlink(person)
 }
 
-// pending is /pending: it brings the open prompts of a person's accounts to where they are now.
+// pending is /pending: it brings the open prompts of a person's accounts to where they are now,
+// and for an admin also the requests that wait for one.
 func pending(call *Invocation) (string, error) {
 	d, l := call.desk, call.line
 	accounts, err := d.tx.Linked(call.in.Person())
 	if err != nil {
 		return "", err
 	}
+	accounts = append(accounts, call.in.Person())
 	var open []*store.Pause
-	for _, account := range append(accounts, call.in.Person()) {
+	for _, account := range accounts {
 		theirs, err := d.tx.PendingOf(account, maxShownAgain)
 		if err != nil {
 			return "", err
 		}
 		open = slices.Concat(open, theirs)
+	}
+	if call.ByAdmin {
+		requests, err := d.tx.PendingForAdmins(maxShownAgain)
+		if err != nil {
+			return "", err
+		}
+		open = slices.Concat(open, slices.DeleteFunc(requests, func(p *store.Pause) bool { return slices.Contains(accounts, p.Requester) }))
 	}
 	if len(open) == 0 {
 		return d.say("Nothing is waiting for you."), nil

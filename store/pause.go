@@ -100,6 +100,11 @@ func (r Reader) PendingOf(requester PersonID, most int) ([]*Pause, error) {
 	return rows[*Pause](r, `SELECT * FROM pauses WHERE state = 'pending' AND requester = ? ORDER BY id LIMIT ?`, requester, most)
 }
 
+// PendingForAdmins returns the oldest pending requests that only an admin can approve.
+func (r Reader) PendingForAdmins(most int) ([]*Pause, error) {
+	return rows[*Pause](r, `SELECT * FROM pauses INDEXED BY pauses_awaited WHERE state = 'pending' AND needs_admin ORDER BY id LIMIT ?`, most)
+}
+
 // HostRequests returns a chat's requests to run on the host that have not begun
 // to run, whether pending or approved, apart from those of one person.
 func (r Reader) HostRequests(chat ChatID, except PersonID) ([]*Pause, error) {

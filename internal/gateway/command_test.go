@@ -10,11 +10,12 @@ func TestCommandsNeedNoModel(t *testing.T) {
 		for command, reply := range map[string]string{
 			"/start":   "Hello!",
 			"/HELP":    "/approve ID — Approve a request",
-			"/whoami":  "You are telegram:2, a member. This chat's id is 2.",
+			"/whoami":  "You are telegram:2, a member. This chat's id is telegram:2.",
 			"/status":  "Idle: nothing is running or waiting.\nModel: main\nPolicy: workspace",
 			"/stop":    "Nothing is running.",
 			"/policy":  "The policy here is workspace.",
 			"/approve": "No request is waiting",
+			"/model x": "There is no such model.",
 			"/hlep":    "I do not know the command /hlep.",
 		} {
 			w.bob.says(command)
@@ -22,7 +23,7 @@ func TestCommandsNeedNoModel(t *testing.T) {
 		}
 		ada, _, _ := w.inTeam()
 		ada.says("/whoami@clawgate_test_bot")
-		ada.gets("You are telegram:1, an admin. This chat's id is -1001.")
+		ada.gets("You are telegram:1, an admin. This chat's id is telegram:-1001.")
 		w.wantModelCalls(0)
 	})
 }

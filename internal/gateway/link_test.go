@@ -53,6 +53,19 @@ func TestLinkedAccountAnswersUntilUnlinked(t *testing.T) {
 	})
 }
 
+func TestPendingShowsAnAdminWhatWaitsForOne(t *testing.T) {
+	story(t, func(w *world) {
+		w.on("work", appendsTo(w.outside("a")))
+		w.bob.says("work")
+		w.ada.gets("Approval needed")
+		w.cyd.says("/pending")
+		w.cyd.gets("Nothing is waiting")
+		w.ada.says("/pending")
+		w.ada.presses(w.ada.gets("Approval needed"), approve)
+		w.bob.gets("Approval needed", "Result:")
+	})
+}
+
 func TestEveryLinkedAccountHearsOfANewOne(t *testing.T) {
 	story(t, func(w *world) {
 		w.link(w.ada, w.bob)
