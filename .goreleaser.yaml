@@ -27,7 +27,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, CHANGELOG.md, config.example.json, docs/*.md]
+    files: [LICENSE, README.md, CHANGELOG.md, config.example.json, docs/*.md, docs/images/*.png]
 
 nfpms:
   - formats: [deb]
@@ -42,7 +42,9 @@ nfpms:
       - {src: LICENSE, dst: /usr/share/doc/clawgate/copyright}
       - {src: README.md, dst: /usr/share/doc/clawgate/README.md}
       - {src: config.example.json, dst: /usr/share/doc/clawgate/config.example.json}
+      - {src: CHANGELOG.md, dst: /usr/share/doc/clawgate/CHANGELOG.md}
       - {src: docs/*.md, dst: /usr/share/doc/clawgate/docs/}
+      - {src: docs/images/*.png, dst: /usr/share/doc/clawgate/docs/images/}
       - {src: .completions/clawgate.bash, dst: /usr/share/bash-completion/completions/clawgate}
       - {src: .completions/clawgate.zsh, dst: /usr/share/zsh/vendor-completions/_clawgate}
       - {src: .completions/clawgate.fish, dst: /usr/share/fish/vendor_completions.d/clawgate.fish}
