@@ -10,18 +10,19 @@ import (
 
 // Erase stops all the sender's work in every chat, closes their direct conversations, and queues a
 // [store.TaskErase] at the head of a new one. It reports false, and does nothing, if one is already open.
-func (call *Invocation) Erase() (bool, error) {
-	d, here := call.desk, call.Conversation
-	open, err := d.tx.OpenTasksOf(call.Sender)
+func (call *Invocation) Erase() (bool, error) { return call.desk.erase(call.Sender, call.Conversation) }
+
+func (d *desk) erase(person PersonID, here *store.Conversation) (bool, error) {
+	open, err := d.tx.OpenTasksOf(person)
 	if err != nil || slices.ContainsFunc(open, func(t store.Task) bool { return t.Kind == store.TaskErase }) {
 		return false, err
 	}
 	for _, task := range open {
-		if err := d.stopAllOf(call.Sender, task.ConversationID); err != nil {
+		if err := d.stopAllOf(person, task.ConversationID); err != nil {
 			return false, err
 		}
 	}
-	if err := d.tx.Withdraw(call.Sender, here.ChatID); err != nil {
+	if err := d.tx.Withdraw(person, here.ChatID); err != nil {
 		return false, err
 	}
 	for _, l := range d.lines { // for the rest of the transaction
@@ -35,7 +36,7 @@ func (call *Invocation) Erase() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, d.add(l, &store.Task{Kind: store.TaskErase, Requester: call.Sender})
+	return true, d.add(l, &store.Task{Kind: store.TaskErase, Requester: person})
 }
 
 // stopAllOf cancels a person's tasks in a conversation, without a notice.

@@ -88,10 +88,22 @@ func restoreCommand() *cobra.Command {
 	return cmd
 }
 
+const unknownWithdrawals = `
+What was withdrawn or erased since the backup could not be read here, so it is back.
+Before you start the gateway, check:
+  API tokens that were revoked         clawgate token list
+  people removed or demoted            clawgate people list
+  the console's password, if changed   clawgate console reset
+  keys, cameras and policies           config.json and policies/
+Anyone who has sent /erase or /unlink since must send it again.`
+
 func describeRestore(dir string, done backup.Restored, resume bool) {
 	fmt.Printf("Restored %s to %s.\n", dir, done.Taken.Local().Format(time.DateTime))
 	if done.Aside != "" {
 		fmt.Printf("What it replaced is in %s. Delete that once all is well.\n", done.Aside)
+	}
+	for _, kept := range done.Kept {
+		fmt.Printf("Carried over %s.\n", kept)
 	}
 	switch {
 	case !done.Database && usesPostgres(dir):
@@ -99,6 +111,10 @@ func describeRestore(dir string, done backup.Restored, resume bool) {
 	case done.Database && !resume:
 		fmt.Printf("Requests stopped: %d. Jobs skipped: %d. Messages still to send: %d. Questions and approvals open: %d.\n",
 			done.Stopped, done.Skipped, done.Unsent, done.Pauses)
-		fmt.Println("Any token revoked, password changed, person removed or data erased since the backup is back: see to those before you start the gateway.")
+		if done.Known {
+			fmt.Println("All else is as in the backup, including keys, policies, cameras and which channels are on.")
+		} else {
+			fmt.Println(unknownWithdrawals)
+		}
 	}
 }

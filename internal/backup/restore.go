@@ -36,6 +36,7 @@ type Restored struct {
 	// Aside is the folder that now holds what was replaced, if anything was.
 	Aside string
 	bus.Doubts
+	Withdrawals
 }
 
 // Restore makes a data directory what an archive holds. From a copy of the database, such as an upgrade
@@ -154,7 +155,13 @@ func prepare(m manifest, staging, dir string, inForce func(name string) string, 
 	defer func() { err = errors.Join(err, s.Close()) }()
 	if err := s.Write(func(tx *store.Tx) error {
 		return tx.MovePaths(m.oldPlaces(dir), func(path string) string { return m.moved(path, dir) })
-	}); err != nil || resume {
+	}); err != nil {
+		return done, err
+	}
+	if done.Withdrawals, err = keepWithdrawals(s, staging, inForce("config.json"), dir, m.Taken); err != nil {
+		return done, err
+	}
+	if err := s.Write(func(tx *store.Tx) error { return tx.NoteRestore(m.Taken) }); err != nil || resume {
 		return done, err
 	}
 

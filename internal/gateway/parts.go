@@ -186,7 +186,7 @@ func (g *parts) addTools(a *agent.Config, _ *slog.Logger) error {
 }
 
 func (g *parts) busConfig() bus.Config {
-	b := access(g.config)
+	b := Access(g.config)
 	b.Operators = []bus.PersonID{control.Operator, store.ConsolePerson}
 	b.Delivered = g.noteDelivery
 	b.MaxRunning, b.Commands, b.Spool = g.config.Limits.ParallelTasks, g.agent.Commands(), g.spool

@@ -20,8 +20,8 @@ import (
 // Handover is how long another process may hold the data directory without answering, as it starts or stops.
 const Handover = 5 * time.Second
 
-// access returns the part of the bus's settings that says who may do what.
-func access(c config.Config) bus.Config {
+// Access returns the part of the bus's settings that says who may do what.
+func Access(c config.Config) bus.Config {
 	b := bus.Config{Members: map[string][]string{}, Language: c.Language}
 	for _, on := range c.Channels.On() {
 		for _, id := range on.Access.Admins {
@@ -54,9 +54,9 @@ func People(ctx context.Context, dir string) ([]bus.Person, error) {
 }
 
 func peopleIn(dir string, c config.Config) ([]bus.Person, error) {
-	people := access(c).Listed()
+	people := Access(c).Listed()
 	err := View(dir, func(r store.Reader) (err error) {
-		people, err = bus.ListPeople(r, access(c))
+		people, err = bus.ListPeople(r, Access(c))
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -111,7 +111,7 @@ func onOwnBus[T any](ctx context.Context, dir string, act func(*bus.Bus) (T, err
 	}
 	defer s.Close()
 	c, _ := loadLeniently(dir) // a mistake in the file must not keep a token or a stored role in force
-	b := bus.New(s, access(c), log)
+	b := bus.New(s, Access(c), log)
 	if err := b.LoadPeople(); err != nil {
 		return none, err
 	}
