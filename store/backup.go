@@ -18,13 +18,14 @@ import (
 )
 
 const (
-	// BackupFolder holds, in the data directory, what an upgrade or a restore has set aside.
+	// BackupFolder holds, in the data directory, what an upgrade, a move or a restore has set aside.
 	BackupFolder = "backups"
 	// UnfinishedRestore is a file in the data directory while a restore changes that. It says what to do.
 	UnfinishedRestore = "restore-unfinished.txt"
 
 	upgradeCopyName = "format-%d.db"
-	// These bound the copies that upgrades leave, which hold what people have since erased.
+	movedCopyName   = "before-move.db"
+	// These bound the copies that upgrades and a move leave, which hold what people have since erased.
 	upgradeCopiesKept = 3
 	upgradeCopyLife   = 30 * 24 * time.Hour
 )
@@ -118,7 +119,7 @@ func keepBeforeUpgrade(db *sql.DB, path string, provider *goose.Provider) error 
 	return errors.Join(atomicfile.SyncFolder(folder, "."), pruneUpgradeCopies(filepath.Dir(path)))
 }
 
-// pruneUpgradeCopies removes the copies that upgrades have left in a data directory, but for the latest few.
+// pruneUpgradeCopies removes the copies that upgrades and a move have left in a data directory, but for the latest few.
 func pruneUpgradeCopies(dir string) error {
 	folder := filepath.Join(dir, BackupFolder)
 	entries, err := os.ReadDir(folder)
@@ -129,14 +130,14 @@ func pruneUpgradeCopies(dir string) error {
 	for _, entry := range entries {
 		var format int
 		_, _ = fmt.Sscanf(entry.Name(), upgradeCopyName, &format) // the comparison tells
-		if info, err := entry.Info(); err == nil && entry.Name() == fmt.Sprintf(upgradeCopyName, format) {
+		if info, err := entry.Info(); err == nil && (entry.Name() == fmt.Sprintf(upgradeCopyName, format) || entry.Name() == movedCopyName) {
 			copies = append(copies, info)
 		}
 	}
 	slices.SortFunc(copies, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for i, info := range copies {
 		if i >= upgradeCopiesKept || time.Since(info.ModTime()) > upgradeCopyLife {
-			err = errors.Join(err, os.Remove(filepath.Join(folder, info.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, info.Name()))) // another node may have been quicker
 		}
 	}
 	return err

@@ -3,12 +3,14 @@ package store
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/clawgate/clawgate/internal/emulator/postgres"
 )
@@ -141,4 +143,36 @@ func TestMoveNoticesACopyThatDiffers(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	wantRows(t, target, `SELECT count(*) FROM chats`, "0")
+}
+
+func TestAMovedDatabaseIsShelvedWholeAndSweptInTime(t *testing.T) {
+	forPostgres(t)
+	live, dir := t.TempDir(), t.TempDir()
+	populate(t, openSQLite(t, live), "1")
+	if err := os.CopyFS(dir, os.DirFS(live)); err != nil { // as a kill leaves it, with its rows in the journal
+		t.Fatal(err)
+	}
+	s := openAt(t, postgres.Database(t))
+	if err := s.Adopt(dir); err == nil || !strings.Contains(err.Error(), "db move") {
+		t.Errorf("before the move: %v", err)
+	}
+	if err := errors.Join(os.RemoveAll(dir), os.CopyFS(dir, os.DirFS(live))); err != nil { // reading it has emptied the journal
+		t.Fatal(err)
+	}
+	shelved, err := Shelve(dir)
+	if err = errors.Join(err, s.Adopt(dir), s.Sweep(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	if left, _ := filepath.Glob(filepath.Join(dir, FileName+"*")); len(left) > 0 {
+		t.Errorf("%q are left", left)
+	}
+	if err := onFile(shelved, func(db *sql.DB) error { return db.QueryRow(`SELECT id FROM chats`).Scan(new(int)) }); err != nil {
+		t.Error(err)
+	}
+	if err := errors.Join(os.Chtimes(shelved, time.Time{}, time.Now().AddDate(0, 0, -31)), s.Sweep(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(shelved); err == nil {
+		t.Error("it is still there after 31 days")
+	}
 }

@@ -26,7 +26,7 @@ func constantStatements(t *testing.T) map[string]gotoken.Position {
 	set := gotoken.NewFileSet()
 	var files []*ast.File
 	for _, name := range names {
-		if strings.HasSuffix(name, "_test.go") || name == "move.go" || strings.HasPrefix(name, "postgres") { // the others speak to one database
+		if strings.HasSuffix(name, "_test.go") || name == "move.go" || name == "rights.go" || strings.HasPrefix(name, "postgres") { // the others speak to one database
 			continue
 		}
 		file, err := parser.ParseFile(set, name, nil, 0)

@@ -41,7 +41,7 @@ var ErrInUse = errors.New("another Clawgate is already using the data directory"
 // A Store is an open database. Its own methods read; [Store.Write] changes it.
 type Store struct {
 	Reader
-	dir      string // the data directory, on SQLite
+	dir      string // the data directory
 	writer   *writer
 	postgres *pgxpool.Config // nil on SQLite
 	closers  []func() error  // in the order of opening

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/internal/backup"
+	"github.com/clawgate/clawgate/internal/config"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -25,7 +26,7 @@ func dbCommand() *cobra.Command {
 		Use:   "move [URL]",
 		Short: "Copy a stopped installation's SQLite database into an empty PostgreSQL database",
 		Long: "Copy a stopped installation's SQLite database into an empty PostgreSQL database, and compare every table.\n" +
-			"Either all of it arrives or nothing does. The SQLite file is not changed.\n\n" +
+			"Either all of it arrives or nothing does. It then sets database.url, and shelves the SQLite file in backups/.\n\n" +
 			"The URL is postgres://USER:PASSWORD@HOST:5432/NAME. To keep its password out of the list of\n" +
 			"processes and the shell's history, leave it out and set " + databaseVariable + ".",
 		Args: cobra.MaximumNArgs(1),
@@ -57,26 +58,37 @@ func moveDatabase(cmd *cobra.Command, dir string) error {
 	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("there is no %s to move: a new installation only needs database.url in its settings", file)
 	}
+	settings, err := config.Read(dir)
+	if err != nil {
+		return fmt.Errorf("nothing was moved: %w", err)
+	}
 	var total int64
-	err := store.Move(cmd.Context(), dir, url, func(table string, rows int64) {
+	err = store.Move(cmd.Context(), dir, url, func(table string, rows int64) {
 		if total += rows; rows > 0 {
 			fmt.Printf("%-20s %10d\n", table, rows)
 		}
 	})
 	if errors.Is(err, store.ErrInDoubt) {
-		return err
+		return fmt.Errorf("%w. If it has, set database.url and delete %s", err, file)
 	} else if err != nil {
 		return fmt.Errorf("nothing was moved: %w", err)
 	}
-	fmt.Printf(`
-Moved %d rows, and found every table equal to its copy.
-
-Before you start the gateway again, set database.url:
-
-  clawgate config set database.url '${%s}'
-
-with that variable holding the URL. The workspaces stay in %s, which all nodes must share.
-%s is unchanged. What happens from now on is not in it; remove it once you no longer need it.
-`, total, databaseVariable, dir, file)
+	fmt.Printf("\nMoved %d rows, and found every table equal to its copy.\n", total)
+	if present, _ := config.DatabaseOf(dir); present.URL != url {
+		settings.Database.URL = cmp.Or(cmd.Flags().Arg(0), "${"+databaseVariable+"}")
+		if err := config.Write(dir, settings); err != nil {
+			return fmt.Errorf("set database.url yourself, and delete %s: %w", file, err)
+		}
+		if fmt.Println("database.url is now set."); cmd.Flags().Arg(0) == "" {
+			fmt.Printf("It names %s, which the gateway and every command will need.\n", databaseVariable)
+		}
+	}
+	shelved, err := store.Shelve(dir)
+	if err != nil {
+		return fmt.Errorf("delete %s yourself: %w", file, err)
+	}
+	fmt.Printf(`The workspaces stay in %s, which all nodes must share.
+The SQLite file is now %s. No erasure reaches it, so it is deleted after 30 days.
+`, dir, shelved)
 	return nil
 }

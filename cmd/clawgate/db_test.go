@@ -37,7 +37,14 @@ func TestDatabaseMoveSaysWhatItDidAndNeverThePassword(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(false, "does not exist", "", strings.Replace(url, "/test", "/none", 1))
-	expect(true, "set database.url", url)
+	expect(true, "database.url is now set", url)
+	if settings, err := os.ReadFile(dir + "/config.json"); !strings.Contains(string(settings), "${"+databaseVariable+"}") {
+		t.Errorf("the settings are %s: %v", settings, err)
+	}
+	expect(false, "there is no", url)
+	if err := os.Rename(dir+"/backups/before-move.db", dir+"/"+store.FileName); err != nil {
+		t.Fatal(err)
+	}
 	expect(false, "in use already", "", url)
 	err = store.ViewPostgres(url, func(r store.Reader) error {
 		if tokens, err := r.Tokens(); len(tokens) != 1 {

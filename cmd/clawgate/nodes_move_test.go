@@ -4,11 +4,13 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/clawgate/clawgate/internal/emulator/model"
 	"github.com/clawgate/clawgate/internal/emulator/postgres"
+	"github.com/clawgate/clawgate/store"
 )
 
 func TestMovedInstallationGoesOnWhereItStopped(t *testing.T) {
@@ -31,7 +33,19 @@ func TestMovedInstallationGoesOnWhereItStopped(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	t.Logf("%s", output)
+	shelved := filepath.Join(s.Dir, store.BackupFolder, "before-move.db")
+	if left, _ := filepath.Glob(filepath.Join(s.Dir, store.FileName+"*")); len(left) > 0 || !strings.Contains(string(output), shelved) {
+		t.Errorf("it left %q, and said:\n%s", left, output)
+	}
+	if listed := s.cli("people", "list"); !strings.Contains(listed, "telegram:1") || !usesPostgres(s.Dir) {
+		t.Errorf("database.url is not set:\n%s", listed)
+	}
+	// A node does not start beside a database that nothing erases from.
+	s.check(os.Link(shelved, filepath.Join(s.Dir, store.FileName)))
+	if output, err := s.Command("token", "create", "app").CombinedOutput(); err == nil || !strings.Contains(string(output), "no erasure reaches") {
+		t.Errorf("beside the old file: %v\n%s", err, output)
+	}
+	s.check(os.Remove(filepath.Join(s.Dir, store.FileName)))
 
 	s.cluster(url, 1)
 	member.Say("two")

@@ -25,7 +25,7 @@ func open(ctx context.Context, dir string, database config.Database, log *slog.L
 	if err != nil {
 		return nil, err
 	}
-	if err := s.CheckMoved(dir); err != nil {
+	if err := s.Adopt(dir); err != nil {
 		s.Close()
 		return nil, err
 	}
