@@ -28,13 +28,15 @@ type means struct {
 
 // lack returns why the means cannot keep the promises of confinement, or nil.
 // Before signalVersion, only namespaces keep a command from signalling the
-// gateway, or from truncating files.
+// gateway, or from truncating files. In no version does Landlock guard a file's mode.
 func (m means) lack() error {
 	switch {
 	case m.Landlock == 0:
 		return errors.New("the kernel offers no usable Landlock: it takes Linux 5.19 or later, with landlock among its security modules")
 	case m.Landlock < signalVersion && !m.Namespaces:
 		return errors.New("the kernel's Landlock cannot block signals, and namespaces are not allowed: use Linux 6.15 or later, or allow user namespaces")
+	case !m.Namespaces && os.Geteuid() == 0:
+		return errors.New("without namespaces, root's commands could change the mode of any system file: run the gateway as an ordinary user, or allow namespaces")
 	}
 	return nil
 }
@@ -57,7 +59,7 @@ var (
 )
 
 func unconfined() error {
-	if kernelLandlock() >= signalVersion {
+	if kernelLandlock() >= signalVersion && os.Geteuid() != 0 {
 		return nil // which saves the trial
 	}
 	return systemMeans().lack()
@@ -80,7 +82,7 @@ func (m means) keeper(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// A plan tells a keeper how to confine its command. Its paths have no links.
+// A plan tells a keeper how to confine its command. Its paths have no links, but for the spared.
 type plan struct {
 	Means     means
 	Shell     string
@@ -89,6 +91,8 @@ type plan struct {
 	TempRoot  string   // where the private temporary folder is made
 	Readable  []string // files and folders, which may not exist
 	Hidden    []string // folders left out of any readable one above them
+	Home      string   // is to be covered, as far as the command does not need it
+	Spared    []string // what stays in view there beside the readable: the gateway's folders, and paths as they are written, with links
 }
 
 func (r runner) startConfined(scope tools.Scope, a arguments, output *os.File) (*exec.Cmd, ender, error) {

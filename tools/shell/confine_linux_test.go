@@ -101,8 +101,11 @@ func TestConfinedCommandWritesOnlyItsOwnFolders(t *testing.T) {
 		"echo x >>../../skills/pdf/run", "ln $ROOT/opt/program/readme linked", "echo x >>$ROOT/opt/program/readme",
 		`perl -e 'truncate "../other/notes", 0 or die'`, "mv ../other/notes .", "rm $ROOT/srv/file",
 	)
-	if _, namespaces := shell.Means(); namespaces {
-		m.refuses("chmod 600 ../../config.json", "touch -c -d 2001-01-01 $ROOT/opt/program/readme")
+	_, namespaces := shell.Means()
+	if namespaces || os.Geteuid() == 0 {
+		m.refuses("chmod 600 ../../config.json", "touch -c -d 2001-01-01 $ROOT/opt/program/readme", "chown $(id -u) $ROOT/opt/program/readme")
+	}
+	if namespaces {
 		for range 2 {
 			m.prints("find /dev/shm /var/tmp -mindepth 1; touch /var/tmp/clawgate-test /dev/shm/clawgate-test", "(no output)")
 		}
@@ -146,12 +149,32 @@ func TestConfinedCommandCannotReachServices(t *testing.T) {
 		sockets = append(sockets, "/tmp/tmux")
 	}
 	for _, socket := range sockets {
-		listener, err := net.Listen("unix", m.root+socket)
-		tooltest.Check(t, err)
-		defer listener.Close()
-		go func() { _ = http.Serve(listener, http.NotFoundHandler()) }()
-		m.refuses("curl -sS --noproxy '*' --unix-socket $ROOT" + socket + " http://localhost/")
+		m.refusesSocket(socket)
 	}
+}
+
+func TestConfinedCommandCannotReachSocketsInTheHome(t *testing.T) {
+	for _, readable := range [][]string{nil, {"~/.docker/config"}, {"~"}} {
+		m := newMachine(t, readable...)
+		needPrograms(t, "curl")
+		m.put("opt/home/.docker/config", "public", 0o644)
+		for _, socket := range []string{"/opt/home/agent", "/opt/home/.ssh/control", "/opt/home/.docker/desktop"} {
+			m.refusesSocket(socket)
+		}
+		if readable != nil {
+			m.prints("cat $ROOT/opt/home/.docker/config", "public")
+		}
+	}
+}
+
+// refusesSocket listens below the machine's root, and checks that only a command on the host can connect.
+func (m machine) refusesSocket(socket string) {
+	m.t.Helper()
+	listener, err := net.Listen("unix", m.root+socket)
+	tooltest.Check(m.t, err)
+	defer listener.Close()
+	go func() { _ = http.Serve(listener, http.NotFoundHandler()) }()
+	m.refuses("curl -sS --noproxy '*' --unix-socket $ROOT" + socket + " http://localhost/")
 }
 
 func TestConfinedCommandReadsOnlyPublicSettings(t *testing.T) {
@@ -191,8 +214,15 @@ func TestConfinedCommandUsesToolchainsInTheHome(t *testing.T) {
 	}
 	tooltest.Check(t, os.Symlink("../share/pipx/x/bin/linked", m.expand(home+"/.local/bin/linked")))
 	tooltest.Check(t, os.Symlink("../.netrc", m.expand(home+"/bin/stray")))
-	t.Setenv("PATH", m.expand(strings.ReplaceAll("~/.pyenv/shims:~/.cargo/bin:~/bin:~/.local/bin:~/app/bin:~:~/shims:.:", "~", home))+os.Getenv("PATH"))
-	m.prints("snake; crab; own; pipped; linked", "+++++")
+	// Managers of versions reach their programs through links in folders that are not readable.
+	for link, program := range map[string]string{".state/node": "knot", ".current/ruby": "gem"} {
+		m.put("opt/home/.versions/"+program+"/bin/"+program, "#!/bin/sh\nprintf +", 0o755)
+		m.put("opt/home/"+filepath.Dir(link)+"/log", classified, 0o644)
+		tooltest.Check(t, os.Symlink("../.versions/"+program, m.expand(home+"/"+link)))
+	}
+	tooltest.Check(t, os.Symlink("../.current/ruby/bin/gem", m.expand(home+"/bin/gem")))
+	t.Setenv("PATH", m.expand(strings.ReplaceAll("~/.state/node/bin:~/.pyenv/shims:~/.cargo/bin:~/bin:~/.local/bin:~/app/bin:~:~/shims:.:", "~", home))+os.Getenv("PATH"))
+	m.prints("snake; crab; own; pipped; linked; knot; gem", "+++++++")
 	for _, name := range []string{".cargo/credentials.toml", ".local/share/keyrings/login", "app/.env", "lib/diary", ".netrc"} {
 		m.put("opt/home/"+name, classified, 0o644)
 		m.refuses("cat " + home + "/" + name)
@@ -236,7 +266,7 @@ if __name__ == "__main__":
 
 func TestCallSaysWhetherItWillBeEnforced(t *testing.T) {
 	b, able := newBench(t), shell.Unconfined() == nil
-	if landlock, namespaces := shell.Means(); able != (landlock >= 6 || landlock >= 2 && namespaces) {
+	if landlock, namespaces := shell.Means(); able != (landlock >= 6 && os.Geteuid() != 0 || landlock >= 2 && namespaces) {
 		t.Errorf("with Landlock %d and namespaces %t: %v", landlock, namespaces, shell.Unconfined())
 	}
 	for _, onHost := range []bool{false, true} {
@@ -266,8 +296,8 @@ func TestLesserSystems(t *testing.T) {
 		landlock           int
 		namespaces, asUser bool
 	}{
-		"Linux 6.1": {2, true, false}, "Linux 6.8 in a container": {3, false, false}, "Linux 6.15 in a container": {6, false, false},
-		"no Landlock": {}, "an ordinary user": {asUser: true},
+		"Linux 6.1": {2, true, false}, "Linux 6.8 in a container": {3, false, false}, "Linux 6.15 in a container": {6, false, true},
+		"root in a container": {6, false, false}, "Linux 6.15 for an ordinary user": {6, true, true}, "no Landlock": {}, "an ordinary user": {asUser: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if system.landlock > landlock || system.namespaces && !namespaces || system.asUser && os.Geteuid() != 0 {
@@ -279,7 +309,8 @@ func TestLesserSystems(t *testing.T) {
 				cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin"}
 				if system.asUser {
 					cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-				} else {
+				}
+				if !system.asUser || system.landlock > 0 {
 					cmd.Env = append(cmd.Env, fmt.Sprint(shell.MeansVariable, "=", system.landlock, system.namespaces))
 				}
 				if output, err := cmd.CombinedOutput(); err != nil {

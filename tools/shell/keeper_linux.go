@@ -96,8 +96,7 @@ func (p plan) confine(temp string) error {
 	if p.Means.Namespaces {
 		covered := p.scratchFolders()
 		if p.Means.Landlock < socketVersion {
-			shown := append(slices.Clip(p.Readable), settingsFolder)
-			covered = slices.Concat(covered, carve(serviceSockets, shown), carve("/tmp", shown)) // where tmux, X and ssh-agent listen
+			covered = append(covered, p.socketPlaces()...)
 		}
 		if err := isolate([]string{p.Workspace, temp}, covered); err != nil {
 			return err
@@ -106,7 +105,7 @@ func (p plan) confine(temp string) error {
 	if err := p.restrict(temp); err != nil {
 		return err
 	}
-	if !p.Means.Namespaces && p.Means.Landlock < socketVersion {
+	if p.Means.Landlock < socketVersion && (!p.Means.Namespaces || slices.Contains(p.Readable, p.Home)) {
 		if err := refuseUnixSockets(); err != nil {
 			return err
 		}

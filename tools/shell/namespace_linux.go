@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +25,20 @@ func (p plan) scratchFolders() []string {
 		return []string{sharedMemory}
 	}
 	return []string{sharedMemory, lasting}
+}
+
+// socketPlaces returns what to cover of the folders where programs listen: services
+// in /run, tmux, X and ssh-agent in /tmp, and Docker Desktop and GnuPG in the home.
+func (p plan) socketPlaces() []string {
+	shown := append(slices.Clip(p.Readable), settingsFolder)
+	places := slices.Concat(carve(serviceSockets, shown), carve("/tmp", shown))
+	if p.Home == "" || slices.Contains(p.Readable, p.Home) {
+		return places
+	}
+	for _, path := range p.Spared {
+		shown = append(shown, filepath.Clean(path))
+	}
+	return append(places, carve(p.Home, shown)...)
 }
 
 // isolate closes, for the calling thread, what Landlock leaves open. All but the
@@ -71,8 +86,7 @@ func isolate(writable, covered []string) error {
 // cover puts an empty folder over a folder, and the null device over a socket.
 func cover(path string) error {
 	switch info, err := os.Stat(path); {
-	case err != nil:
-		return err
+	case err != nil: // it is gone, or is a broken mount, and the command gets no further than this
 	case info.IsDir():
 		return mount("tmpfs", path, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV)
 	case info.Mode().Type() == fs.ModeSocket:

@@ -30,6 +30,11 @@ func (r runner) survey(p *plan, skills []string) (variables []string) {
 	private, temporary := resolvedAll(r.private), resolvedAll([]string{p.TempRoot, "/tmp", "/var/tmp"})
 	p.Hidden = slices.Concat(private, temporary, []string{home})
 
+	p.Spared = slices.Concat(private, skills, filepath.SplitList(os.Getenv("PATH")))
+	if home != "/" && !withinAny(private, home) { // or else it is no person's, and the command needs what is in it
+		p.Home = home
+	}
+
 	system := resolvedAll(systemPaths)
 	found := toolchains{home: home, system: system}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
@@ -43,7 +48,7 @@ func (r runner) survey(p *plan, skills []string) (variables []string) {
 		if strings.HasPrefix(path+"/", "~/") {
 			path = home + path[1:]
 		}
-		p.Readable = append(p.Readable, resolved(path))
+		p.Readable, p.Spared = append(p.Readable, resolved(path)), append(p.Spared, path)
 	}
 	p.Readable = slices.DeleteFunc(p.Readable, func(path string) bool { return withinAny(private, path) || slices.Contains(temporary, path) })
 	for _, folder := range skills {
@@ -51,6 +56,7 @@ func (r runner) survey(p *plan, skills []string) (variables []string) {
 			p.Readable = append(p.Readable, path)
 		}
 	}
+	p.Spared = append(p.Spared, found.links...)
 	return found.variables
 }
 

@@ -15,6 +15,7 @@ type toolchains struct {
 	system []string // readable already
 
 	seen, paths, variables []string
+	links                  []string // what those among the programs say, which may lead through others
 }
 
 // add takes in a folder of programs, whose path has no links.
@@ -35,7 +36,13 @@ func (t *toolchains) add(dir string) {
 	entries, _ := os.ReadDir(dir) // PATH often names folders that are not there
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
-			t.addProgram(resolved(filepath.Join(dir, entry.Name())))
+			link := filepath.Join(dir, entry.Name())
+			if target, _ := os.Readlink(link); filepath.IsAbs(target) {
+				t.links = append(t.links, target)
+			} else {
+				t.links = append(t.links, filepath.Join(dir, target))
+			}
+			t.addProgram(resolved(link))
 		}
 	}
 }
