@@ -48,8 +48,8 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 	for _, dimensions := range []int{0, 384, 1024} {
-		for i := 0; i < 10 && dimensions > 0; i++ {
-			embedAll(b, s, scopeOf(PersonID(fmt.Sprint("t:", i))), Space{"m", dimensions}, func(Text) []float32 { return randomVector(p.Rand, dimensions) })
+		if dimensions > 0 { // a search reads no other scope's vectors
+			embedAll(b, s, scopeOf("t:3"), Space{"m", dimensions}, func(Text) []float32 { return randomVector(p.Rand, dimensions) })
 		}
 		for _, language := range []string{"english", "chinese"} {
 			b.Run(fmt.Sprintf("%s/dimensions=%d", language, dimensions), func(b *testing.B) {

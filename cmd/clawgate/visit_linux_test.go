@@ -146,7 +146,8 @@ func (v *visit) run(input, want string, args ...string) string {
 	return v.holds(output.String(), want)
 }
 
-func (v *visit) request(method, path, mediaType string, body io.Reader) *http.Response {
+// request returns the response's body, and the page to which the console sends the browser, if any.
+func (v *visit) request(method, path, mediaType string, body io.Reader) (_ io.ReadCloser, redirect string) {
 	request, err := http.NewRequest(method, v.url(path), body)
 	v.check(err)
 	if request.Header.Set("Content-Type", mediaType); v.token != "" {
@@ -157,19 +158,20 @@ func (v *visit) request(method, path, mediaType string, body io.Reader) *http.Re
 	response, err := v.browser.Do(request)
 	v.check(err)
 	if v.t.Cleanup(func() { response.Body.Close() }); response.StatusCode > http.StatusNoContent {
-		v.t.Fatalf("%s: %s %.1000s", path, response.Status, v.read(response))
+		v.t.Fatalf("%s: %s %.1000s", path, response.Status, v.read(response.Body))
 	}
-	return response
+	return response.Body, response.Header.Get("X-Redirect")
 }
 
-func (v *visit) read(response *http.Response) string {
-	body, err := io.ReadAll(response.Body)
+func (v *visit) read(body io.Reader) string {
+	all, err := io.ReadAll(body)
 	v.check(err)
-	return string(body)
+	return string(all)
 }
 
 func (v *visit) get(path, want string) string {
-	return v.holds(v.read(v.request(http.MethodGet, path, "", nil)), want)
+	page, _ := v.request(http.MethodGet, path, "", nil)
+	return v.holds(v.read(page), want)
 }
 
 // submit sends a form of the console's, whose fields are names and values, and returns where that leads.
@@ -184,7 +186,8 @@ func (v *visit) submit(path string, file *upload, fields ...string) string {
 		_, _ = part.Write(file.content)
 	}
 	v.check(form.Close())
-	return v.request(http.MethodPost, path, form.FormDataContentType(), &body).Header.Get("X-Redirect")
+	_, redirect := v.request(http.MethodPost, path, form.FormDataContentType(), &body)
+	return redirect
 }
 
 // sayInConsole watches the page's stream after each message.
@@ -201,7 +204,7 @@ func (v *visit) sayInConsole() func(int, string, *upload, string) string {
 }
 
 func (v *visit) follow(page, stream, until string) string {
-	events := v.request(http.MethodGet, stream, "", nil).Body
+	events, _ := v.request(http.MethodGet, stream, "", nil)
 	defer events.Close()
 	var shown strings.Builder
 	for lines := bufio.NewReader(events); ; {
@@ -224,14 +227,13 @@ func (v *visit) sayToAPI(user int, text string, file *upload, until string) stri
 		data := "data:" + http.DetectContentType(file.content) + ";base64," + base64.StdEncoding.EncodeToString(file.content)
 		content = []object{{"type": "file", "file": object{"filename": file.name, "file_data": data}}}
 	}
-	body := strings.NewReader(must.JSON(chatting(fmt.Sprint(user), content)))
-	return v.holds(v.read(v.request(http.MethodPost, completes, "application/json", body)), until)
+	answer, _ := v.request(http.MethodPost, completes, "application/json", strings.NewReader(must.JSON(chatting(fmt.Sprint(user), content))))
+	return v.holds(v.read(answer), until)
 }
 
 // download fetches the files that the console or the API has linked to.
 func (v *visit) download(shown string) {
 	if link := regexp.MustCompile(`/sent/\d+|/api/tasks/\w+/files/\w+`).FindString(shown); link != "" {
-		_, err := io.Copy(io.Discard, v.request(http.MethodGet, link, "", nil).Body)
-		v.check(err)
+		v.get(link, "")
 	}
 }
