@@ -76,6 +76,18 @@ func (b *Bus) Admins() []PersonID {
 	return admins
 }
 
+// ListedOn returns the ids that the settings in force name on a channel, as admins or as members.
+func (b *Bus) ListedOn(channel string) []string {
+	c := b.config()
+	ids := slices.Clone(c.Members[channel])
+	for _, admin := range c.Admins {
+		if on, id := admin.Split(); on == channel {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 func (c *Config) hasChannel(name string) bool {
 	_, on := c.Members[name]
 	return on

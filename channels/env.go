@@ -14,6 +14,8 @@ type Env struct {
 	Commands []bus.CommandInfo
 	Language locale.Language
 	Notebook Notebook
+	// Listed returns the ids in the channel's admins and allow_from, which can change while it runs.
+	Listed func() []string
 	// Dir is a private folder for the channel's files. It may not exist yet.
 	Dir string
 }

@@ -32,7 +32,7 @@ func (h *Host) Env(t testing.TB) channels.Env {
 	return channels.Env{
 		Log:      slog.New(slog.NewTextHandler(h, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Commands: []bus.CommandInfo{{Name: "stop", Help: "Stop the turn"}, {Name: "approve", Usage: "ID", Help: "Approve a request"}},
-		Notebook: h, Dir: t.TempDir(),
+		Notebook: h, Dir: t.TempDir(), Listed: func() []string { return nil },
 	}
 }
 

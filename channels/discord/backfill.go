@@ -77,9 +77,9 @@ func (r *receiver) openGap(ctx context.Context, guilds []guild) {
 		return err
 	})
 	ids := slices.Collect(maps.Keys(people))
-	for _, id := range slices.Concat(r.config.Admins, r.config.AllowFrom) {
-		if _, known := people[string(id)]; !known && id != "*" {
-			ids = append(ids, string(id))
+	for _, id := range r.env.Listed() {
+		if _, known := people[id]; !known && id != "*" {
+			ids = append(ids, id)
 		}
 	}
 	slices.Sort(ids)

@@ -8,13 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/clawgate/clawgate/channels"
 	emulator "github.com/clawgate/clawgate/internal/emulator/discord"
 )
 
 func TestFirstRunStartsFromNow(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.config.Admins = []channels.ID{channels.ID(emulator.UserID(1))}
+		w.listed = []string{emulator.UserID(1)}
 		w.DirectSeat(1).Say("old")
 		w.ChannelSeat(emulator.Text, 1, 1).Say("old")
 		w.wait(2 * time.Second)
@@ -27,7 +26,7 @@ func TestFirstRunStartsFromNow(t *testing.T) {
 func TestBackfillFindsKnownAndListedPeopleAndChannelsThatMoved(t *testing.T) {
 	simulate(t, func(w *world) {
 		general, quiet, hidden := w.ChannelSeat(emulator.Text, 1, 3), w.ChannelSeat(emulator.Text, 2, 3), w.ChannelSeat(emulator.Text, 3, 3)
-		w.config.AllowFrom = []channels.ID{channels.ID(emulator.UserID(2)), emulator.StaffID, emulator.GuildID, channels.ID(quiet.ChannelID())}
+		w.listed = []string{emulator.UserID(2), emulator.StaffID, emulator.GuildID, quiet.ChannelID()}
 		hidden.Deny(emulator.ViewChannel)
 		w.Hire(3)
 		w.start()
@@ -219,7 +218,7 @@ func TestEveryMessageArrivesOnceAndInOrderWhateverHappens(t *testing.T) {
 	for seed := range uint64(25) {
 		simulate(t, func(w *world) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			w.config.Admins = []channels.ID{channels.ID(emulator.UserID(0))}
+			w.listed = []string{emulator.UserID(0)}
 			channel := w.ChannelSeat(emulator.Text, 1, 1)
 			seats := []*emulator.Seat{w.DirectSeat(0), channel, w.ChannelSeat(emulator.Text, 1, 2).Thread(emulator.PublicThread, 1)}
 			w.start()

@@ -24,6 +24,7 @@ type world struct {
 	web    *pipe.Server
 	host   *channeltest.Host
 	config Config
+	listed []string
 	env    channels.Env
 	bot    *Channel
 	stop   func()
@@ -36,6 +37,7 @@ func simulate(t *testing.T, test func(w *world)) {
 		time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))) // fake time begins before Discord's ids do
 		w := &world{T: t, Server: emulator.New(), host: new(channeltest.Host), stop: func() {}}
 		w.web, w.env = pipe.Serve(w.Server), w.host.Env(t)
+		w.env.Listed = func() []string { return w.listed }
 		w.config = Config{Token: emulator.Token, BaseURL: "http://127.0.0.1"}
 		w.build()
 		defer func() {

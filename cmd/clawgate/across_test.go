@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clawgate/clawgate/internal/emulator/discord"
 	"github.com/clawgate/clawgate/internal/emulator/platform"
 )
 
@@ -107,4 +108,25 @@ func TestLinkedAccountAnswersFromAnotherPlatformWithAFile(t *testing.T) {
 	there.SendFile("notes.txt", []byte("from the other platform"))
 	home.expect(here, "Attached, 23 bytes")
 	away.expect(there, "Answered by")
+}
+
+func TestDiscordCatchesUpOnSomeoneWhoWasListedWhileItRan(t *testing.T) {
+	t.Parallel()
+	s, venues := across(t, obedient, "discord")
+	v := venues[0]
+	v.Lenient()
+	s.Config.Channels.Discord.AllowFrom = nil
+	s.open(v)
+	s.cli("config", "set", "channels.discord.allow_from", `["`+v.UserID(7)+`"]`)
+	server := v.Driver.(interface {
+		Set(func(*discord.Conditions))
+		Disconnect()
+		ForgetSessions()
+	})
+	server.Set(func(c *discord.Conditions) { c.Unreachable = true })
+	server.Disconnect()
+	server.ForgetSessions()
+	v.Direct(7).Say("missed")
+	server.Set(func(c *discord.Conditions) { c.Unreachable = false })
+	v.expect(v.Direct(7), "echo: missed")
 }

@@ -119,6 +119,7 @@ func (g *parts) newLink(on config.Channel) (*link, error) {
 	channel, err := on.Open(channels.Env{
 		Log: g.log.With("channel", on.Name), Commands: g.bus.Menu(g.busConfig()), Language: g.config.Language,
 		Notebook: g.bus.Notebook(on.Name), Dir: filepath.Join(g.dir, "channels", on.Name),
+		Listed: func() []string { return g.bus.ListedOn(on.Name) },
 	})
 	if err != nil {
 		return nil, fmt.Errorf("channels.%s.%w", on.Name, err)
