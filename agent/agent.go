@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 
 	"github.com/clawgate/clawgate/agent/llm"
 	"github.com/clawgate/clawgate/agent/voice"
@@ -62,7 +63,7 @@ type Agent struct {
 	store *store.Store
 	kit   kit
 	// overhead is the size in tokens of a plain turn's system prompt and tools.
-	overhead int
+	overhead func() int
 	history  *history
 	log      *slog.Logger
 }
@@ -74,7 +75,10 @@ func New(s *store.Store, config Config, log *slog.Logger) *Agent {
 		all = append(all, feature.Tools...)
 	}
 	a := &Agent{Config: config, store: s, kit: newKit(all, s, config.Mask), history: newHistory(s, config.Mask), log: log}
-	a.overhead = llm.EstimateTokens(llm.Message{Text: personaPrompt + systemPrompt}) + a.kit.base().Tokens()
+	a.overhead = sync.OnceValue(func() int {
+		return llm.EstimateTokens(llm.Message{Text: personaPrompt + systemPrompt}) + a.kit.base().Tokens()
+	})
+	go a.overhead() // it encodes the tools, for which neither a start nor its first turn should wait
 	return a
 }
 

@@ -31,7 +31,7 @@ func (t *turn) complete(ctx context.Context, r recall, closing bool, change *bus
 	current := entriesOf(slices.Concat(t.Steps, change.Steps))
 	f := t.frame(ctx, r, change.Steps)
 	change.Context.Private = change.Context.Private || f.private
-	extra, quiet := f.tokens()-t.overhead, mayHoldBack(t.marks().After(change.Steps))
+	extra, quiet := f.tokens()-t.overhead(), mayHoldBack(t.marks().After(change.Steps))
 	for retries := overflowRetries; ; retries-- {
 		if tokensOf(r.recap) > t.room/2 { // the window has turned out to be smaller than it was said to be
 			r.recap = nil

@@ -74,7 +74,7 @@ func (a *Agent) roomIn(model *llm.Client) int {
 	if model == nil {
 		return 0
 	}
-	return model.Budget() - a.overhead
+	return model.Budget() - a.overhead()
 }
 
 // layOut lays a prompt out for the model, and reports whether it has cut any result.

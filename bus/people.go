@@ -2,6 +2,7 @@ package bus
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,9 +49,10 @@ func (r *roll) put(afresh bool, people ...store.Person) {
 	})
 }
 
-// LoadPeople reads the stored ranks, in place of those in memory. It comes before
-// any other use of the bus, and again whenever another process has changed them.
-func (b *Bus) LoadPeople() error { return b.store.Write(b.loadPeople) }
+// LoadAccess reads the stored tokens and ranks, in place of those in memory. It comes before any use of either.
+func (b *Bus) LoadAccess() error {
+	return b.store.Write(func(tx *store.Tx) error { return errors.Join(b.loadTokens(tx), b.loadPeople(tx)) })
+}
 
 // loadPeople is in a write, so that no change of this process comes in between.
 func (b *Bus) loadPeople(tx *store.Tx) error {

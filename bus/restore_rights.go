@@ -18,7 +18,7 @@ func (b *Bus) KeepWithdrawals(then, now store.Rights) (kept []string, _ error) {
 			kept = append(kept, "the revocation of the token "+t.Name)
 		}
 	}
-	if err := b.LoadPeople(); err != nil {
+	if err := b.LoadAccess(); err != nil {
 		return nil, err
 	}
 	err := b.transact(func(d *desk) error {

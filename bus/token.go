@@ -59,9 +59,6 @@ func (k *keyring) hasAdmin() bool {
 	return false
 }
 
-// LoadTokens reads the stored tokens. It comes before any other use of them, and again whenever another process has changed them.
-func (b *Bus) LoadTokens() error { return b.store.Write(b.loadTokens) }
-
 // loadTokens is in a write, so that no change of this process comes in between.
 func (b *Bus) loadTokens(tx *store.Tx) error {
 	all, err := tx.Tokens()

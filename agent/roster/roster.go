@@ -40,9 +40,9 @@ type Roster struct {
 }
 
 // Load reads the agents in a store. They can be changed through the roster that [Roster.With] returns.
-func Load(s *store.Store) (*Roster, error) {
+func Load(from store.Reader) (*Roster, error) {
 	r := &Roster{now: new(atomic.Pointer[lineup])}
-	return r, r.Refresh(s.Reader)
+	return r, r.Refresh(from)
 }
 
 // Refresh reads the agents again.

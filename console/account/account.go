@@ -26,16 +26,16 @@ var files embed.FS
 // NewCode returns a code that can create the account, or "" if that exists. With reset, the
 // account and its sessions are deleted first, which is the way back from a forgotten password.
 func NewCode(s *store.Store, reset bool) (code string, _ error) {
-	if account, err := s.Account(); err != nil || account != nil && !reset {
-		return "", err
-	}
-	code = secret.NewCode(4)
 	err := s.Write(func(tx *store.Tx) error {
 		if reset {
 			if err := tx.DeleteAccount(); err != nil {
 				return err
 			}
 		}
+		if account, err := tx.Account(); err != nil || account != nil {
+			return err
+		}
+		code = secret.NewCode(4)
 		return tx.AddSetupCode(secret.PlainCode(code), tx.Now.Add(codeLife))
 	})
 	return code, err

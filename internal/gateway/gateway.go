@@ -70,10 +70,11 @@ func New(s *store.Store, dir string, c config.Config, mode Mode, log *slog.Logge
 	if c.Database.URL != "" {
 		g.bus.Share(control.NodeName(), self.Version(), func(r store.Reader) error { return g.roster.Refresh(r) })
 	}
-	if g.roster, err = roster.Load(s); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(os.MkdirAll(g.spool, 0o700), os.MkdirAll(Workspaces(dir), 0o700), g.bus.LoadTokens(), g.bus.LoadPeople()); err != nil {
+	err = s.Write(func(tx *store.Tx) (err error) { // its connection is open already, and a start need not wait for a reader's
+		g.roster, err = roster.Load(tx.Reader)
+		return err
+	})
+	if err := errors.Join(err, os.MkdirAll(g.spool, 0o700), os.MkdirAll(Workspaces(dir), 0o700), g.bus.LoadAccess()); err != nil {
 		return nil, err
 	}
 	if err := g.bus.Every("experience", experience.Daily, experience.ReviewAll); err != nil {

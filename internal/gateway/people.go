@@ -112,7 +112,7 @@ func onOwnBus[T any](ctx context.Context, dir string, act func(*bus.Bus) (T, err
 	defer s.Close()
 	c, _ := loadLeniently(dir) // a mistake in the file must not keep a token or a stored role in force
 	b := bus.New(s, Access(c), log)
-	if err := b.LoadPeople(); err != nil {
+	if err := b.LoadAccess(); err != nil {
 		return none, err
 	}
 	return act(b)

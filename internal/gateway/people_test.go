@@ -281,7 +281,7 @@ func TestRolesThatAnotherProcessStoredAreTakenUp(t *testing.T) {
 			}
 			return tx.SavePerson(store.Person{ID: "telegram:2", Role: store.Admin})
 		}))
-		w.check(w.gateway.Bus().LoadPeople())
+		w.check(w.gateway.Bus().LoadAccess())
 		w.bob.says("/whoami")
 		w.bob.gets("an admin")
 		w.cyd.knocks()
