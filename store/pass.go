@@ -25,6 +25,7 @@ func inBatches[ID ~int64](write WriteFunc, ids []ID, change func(*Tx, listOf[ID]
 
 // A pass is a part of a long job. It looks for ids beside the writer, and then runs its changes on each batch of those,
 // which they test for with "IN batch". With nothing to find, it runs them once. A pass that was cut short can be run again.
+// Another job may delete a row after it is found, so a table that is deleted from by id must not give one out again.
 type pass struct {
 	find    string
 	changes []string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -149,6 +150,24 @@ func TestDeletedThreadIsOutOfViewAtOnceAndTheNextSweepEmptiesIt(t *testing.T) {
 	}
 	wantNoMarker(t, s)
 	wantRows(t, s, `SELECT text FROM outbounds WHERE kept UNION ALL SELECT thread FROM deletions`, "in a new thread of the name")
+}
+
+// A sweep, an export and each deletion all finish the deletions that have begun.
+func TestDeletionThatIsOvertakenLeavesNewRowsAlone(t *testing.T) {
+	s := open(t, t.TempDir())
+	gone, live := converse(t, s, ConsoleChannel, ConsoleChat, "t", true), converse(t, s, "t", "other", "", true)
+	write(t, s, func(tx *Tx) error {
+		_, err := tx.DeleteThread("t", []ConversationID{gone.ID})
+		return errors.Join(err, tx.PutManifest(&Manifest{ConversationID: gone.ID}))
+	})
+	overtake := sync.OnceValue(func() error {
+		return errors.Join(s.FinishDeletions(t.Context()), s.Write(func(tx *Tx) error { return tx.PutManifest(&Manifest{ConversationID: live.ID, Key: "live"}) }))
+	})
+	late := func(change func(*Tx) error) error { return errors.Join(overtake(), s.Write(change)) }
+	if err := s.runPasses(emptying, late, map[string]any{"conversation": gone.ID, "thread": "t", "last": 0}); err != nil {
+		t.Fatal(err)
+	}
+	wantRows(t, s, `SELECT key FROM manifests`, "live")
 }
 
 func TestKeywordFindsWhatJSONEscapes(t *testing.T) {

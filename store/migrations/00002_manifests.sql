@@ -1,7 +1,7 @@
 -- +goose Up
 
 CREATE TABLE manifests (
-    id              INTEGER PRIMARY KEY,
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation_id INTEGER NOT NULL REFERENCES conversations,
     key             TEXT    NOT NULL,
     label           TEXT    NOT NULL,

@@ -22,7 +22,7 @@ CREATE TABLE agents (
 );
 
 CREATE TABLE board_entries (
-    id              INTEGER PRIMARY KEY,
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation_id INTEGER NOT NULL REFERENCES conversations,
     board           TEXT    NOT NULL,
     author          TEXT    NOT NULL,

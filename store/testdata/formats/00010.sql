@@ -19,7 +19,7 @@ CREATE TABLE agents (
     deleted      BOOLEAN NOT NULL
 );
 CREATE TABLE board_entries (
-    id              INTEGER PRIMARY KEY,
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation_id INTEGER NOT NULL REFERENCES conversations,
     board           TEXT    NOT NULL,
     author          TEXT    NOT NULL,
@@ -227,7 +227,7 @@ CREATE TABLE manifest_items (
     PRIMARY KEY (manifest_id, seq)
 ) WITHOUT ROWID;
 CREATE TABLE manifests (
-    id              INTEGER PRIMARY KEY,
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation_id INTEGER NOT NULL REFERENCES conversations,
     key             TEXT    NOT NULL,
     label           TEXT    NOT NULL,
@@ -502,17 +502,17 @@ CREATE INDEX texts_unembedded ON texts (shelf_id) WHERE sketch IS NULL;
 CREATE INDEX usage_totals_chat ON usage_totals (chat_id, day);
 CREATE INDEX usage_totals_erased ON usage_totals (day) WHERE erased AND requester <> '';
 CREATE INDEX usage_totals_person ON usage_totals (requester, day);
-INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (10, 9, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (11, 10, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (3, 2, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (4, 3, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (5, 4, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (6, 5, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (7, 6, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (8, 7, 1, '2027-01-02 08:46:57');
-INSERT INTO goose_db_version VALUES (9, 8, 1, '2027-01-02 08:46:57');
+INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (10, 9, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (11, 10, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (3, 2, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (4, 3, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (5, 4, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (6, 5, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (7, 6, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (8, 7, 1, '2027-01-02 09:55:27');
+INSERT INTO goose_db_version VALUES (9, 8, 1, '2027-01-02 09:55:27');
 INSERT INTO chats VALUES (1, 'telegram', '1', '', 1, 'telegram-1', 0, 0, 0, '', '');
 INSERT INTO conversations VALUES (1, 1, '', 'main', '', 0, '', '/data/workspaces/main/telegram-1/notes', 0, 0, 0, 0, 0, 0, 0, 1798804800000, 0, 0, 0);
 INSERT INTO citations VALUES (1, '1');
@@ -528,7 +528,7 @@ INSERT INTO steps VALUES (1, 1, 'assistant', 'Hello,
 friend.', '{}', 1798804800000);
 INSERT INTO steps VALUES (2, 0, 'assistant', '', '{"calls":[{"id":"c","name":"run_command","arguments":"{\"command\":\"date\"}"}]}', 1798804800000);
 INSERT INTO refs VALUES (1, 1, 1, '1', 1, 1, 1, '1');
-INSERT INTO pauses VALUES (1, 'lj2c2j', 2, 1, 'telegram:1', 'approval', 'pending', '', NULL, 'date', 0, 0, 0, NULL, '', 1798804800000, 0, 0);
+INSERT INTO pauses VALUES (1, 'rqax4h', 2, 1, 'telegram:1', 'approval', 'pending', '', NULL, 'date', 0, 0, 0, NULL, '', 1798804800000, 0, 0);
 INSERT INTO outbounds VALUES (1, 1, '', 0, 0, 'file', '', NULL, '{"name":"a.txt","path":"/data/spool/A","size":0}', '', 0, 'pending', 0, '', 0, '', 1798804800000, 0, 0, '', 0);
 INSERT INTO previews VALUES (1, 1, 1, '1');
 INSERT INTO usages VALUES (1, 1, 1, 'telegram:1', '', 'm', '', '', 70, 7, 0, 0, 0, 1798804800000, 0, 0, 0, NULL);
@@ -543,7 +543,7 @@ INSERT INTO postings VALUES (1, 'fern', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'like', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'shade', 0, X'01040120');
 INSERT INTO postings VALUES (1, 'the', 0, X'01040120');
-INSERT INTO jobs VALUES (1, 1, '', 'telegram:1', '', NULL, 'plants', 0, 0, 3600000000000, '', '', 0, '', '', 0, '', 'active', 1798804800000, 0, 0, 0, 0, 0, 1798879617, 'Water them');
+INSERT INTO jobs VALUES (1, 1, '', 'telegram:1', '', NULL, 'plants', 0, 0, 3600000000000, '', '', 0, '', '', 0, '', 'active', 1798804800000, 0, 0, 0, 0, 0, 1798883727, 'Water them');
 INSERT INTO firings VALUES (1, 1, 1798804800000, 0, 0, 0, 'succeeded', 0, 0, 0, '');
 INSERT INTO routines VALUES ('1', 1);
 INSERT INTO usage_totals VALUES ('2027-01-01', 'telegram:1', 1, '', 'm', '', 0, 0, 1, 0, 0, 70, 7, 0);
@@ -562,11 +562,13 @@ INSERT INTO people VALUES ('1', '1', '1', '1', 1);
 INSERT INTO knocks VALUES ('1', '1', '1', 1, 1);
 INSERT INTO pairing_codes VALUES ('1', 1);
 DELETE FROM sqlite_sequence;
+INSERT INTO sqlite_sequence VALUES ('board_entries', 1);
 INSERT INTO sqlite_sequence VALUES ('chats', 1);
 INSERT INTO sqlite_sequence VALUES ('console_projects', 1);
 INSERT INTO sqlite_sequence VALUES ('entries', 1);
 INSERT INTO sqlite_sequence VALUES ('experiences', 1);
 INSERT INTO sqlite_sequence VALUES ('goose_db_version', 11);
 INSERT INTO sqlite_sequence VALUES ('jobs', 1);
+INSERT INTO sqlite_sequence VALUES ('manifests', 1);
 INSERT INTO sqlite_sequence VALUES ('shelves', 1);
 INSERT INTO sqlite_sequence VALUES ('texts', 1);
