@@ -92,7 +92,7 @@ type plan struct {
 	Readable  []string // files and folders, which may not exist
 	Hidden    []string // folders left out of any readable one above them
 	Home      string   // is to be covered, as far as the command does not need it
-	Spared    []string // what stays in view there beside the readable: the gateway's folders, and paths as they are written, with links
+	Spared    []string // what is never covered, beside the readable: the gateway's folders, and paths as they are written, with links
 }
 
 func (r runner) startConfined(scope tools.Scope, a arguments, output *os.File) (*exec.Cmd, ender, error) {

@@ -229,6 +229,21 @@ func TestConfinedCommandUsesToolchainsInTheHome(t *testing.T) {
 	}
 }
 
+// The machine lies in /tmp, which is covered like the home.
+func TestConfinedCommandFollowsLinksOutsideTheHome(t *testing.T) {
+	m := newMachine(t, "$ROOT/links/fonts")
+	for link, folder := range map[string]string{"bin": "srv/node", "skills": "srv/skills", "fonts": "srv/fonts"} {
+		m.put(folder+"/"+link+".sh", "#!/bin/sh\nprintf +", 0o755)
+		m.put("links/log", classified, 0o644)
+		tooltest.Check(t, os.Symlink("../"+folder, m.root+"/links/"+link))
+	}
+	m.Skills = []string{m.root + "/links/skills"}
+	t.Setenv("PATH", m.root+"/links/bin:"+os.Getenv("PATH"))
+	m.prints("bin.sh; $ROOT/links/skills/skills.sh; $ROOT/links/fonts/fonts.sh", "+++")
+	m.refuses("cat $ROOT/links/log")
+	m.refusesSocket("/links/socket")
+}
+
 func needPrograms(t *testing.T, names ...string) {
 	for _, name := range names {
 		if _, err := exec.LookPath(name); err != nil {

@@ -31,12 +31,12 @@ func (p plan) scratchFolders() []string {
 // in /run, tmux, X and ssh-agent in /tmp, and Docker Desktop and GnuPG in the home.
 func (p plan) socketPlaces() []string {
 	shown := append(slices.Clip(p.Readable), settingsFolder)
+	for _, path := range p.Spared {
+		shown = append(shown, filepath.Clean(path))
+	}
 	places := slices.Concat(carve(serviceSockets, shown), carve("/tmp", shown))
 	if p.Home == "" || slices.Contains(p.Readable, p.Home) {
 		return places
-	}
-	for _, path := range p.Spared {
-		shown = append(shown, filepath.Clean(path))
 	}
 	return append(places, carve(p.Home, shown)...)
 }
