@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/clawgate/clawgate/internal/backup"
@@ -49,7 +51,7 @@ func backupCommand() *cobra.Command {
 			if usesPostgres(dir) {
 				fmt.Fprintln(os.Stderr, "The database is in PostgreSQL, and is not in this archive: back it up with pg_dump.")
 			}
-			fmt.Printf("Wrote %s: %d files, %.1f MB.\n", to, report.Files, float64(report.Size)/1e6)
+			fmt.Printf("Wrote %s: %s, %s.\n", to, english.Plural(report.Files, "file", ""), humanize.IBytes(uint64(report.Size)))
 			return nil
 		}),
 	}
