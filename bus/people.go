@@ -194,8 +194,8 @@ func ListPeople(r store.Reader, config Config) ([]Person, error) {
 	return people, err
 }
 
-// Listed is [ListPeople] for a gateway that has no store yet.
-func (c Config) Listed() []Person { return c.roll(nil, nil) }
+// Listed is [ListPeople] with no store at hand, given the ranks that one holds.
+func (c Config) Listed(stored ...store.Person) []Person { return c.roll(stored, nil) }
 
 func (c Config) roll(stored []store.Person, knocks []store.Knock) []Person {
 	all := map[PersonID]Person{}

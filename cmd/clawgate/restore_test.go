@@ -98,6 +98,41 @@ func TestRestoreKeepsWhatWasWithdrawnSince(t *testing.T) {
 	}
 }
 
+func TestRestoreKeepsARankThatHasMovedBetweenTheSettingsAndTheStore(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, obedient)
+	s.start()
+	s.Kill()
+	arrange := func(admin, member, storedAdmin, storedMember string) {
+		s.cli("config", "set", "channels.telegram.admins", "["+admin+"]", "channels.telegram.allow_from", "["+member+"]")
+		s.inStore(func(tx *store.Tx) (err error) {
+			for id, role := range map[string]store.Rank{admin: "", member: "", storedAdmin: store.Admin, storedMember: store.Member} {
+				err = errors.Join(err, tx.SavePerson(store.Person{ID: store.PersonID("telegram:" + id), Role: role}))
+			}
+			return err
+		})
+	}
+	arrange("10", "11", "12", "13")
+	then, archive := s.rights(), s.backup()
+	arrange("12", "13", "10", "11")
+	if said := s.cli("restore", archive); s.rights() != then || strings.Contains(said, "Carried over") {
+		t.Errorf("got  %s\nwant %s\n%s", s.rights(), then, said)
+	}
+	s.check(os.Remove(config.Path(s.Dir)))
+	if said := s.cli("restore", archive); s.rights() != then || !strings.Contains(said, notCarriedOver) {
+		t.Errorf("without the settings, got %s\n%s", s.rights(), said)
+	}
+}
+
+func TestBackupOfLittleSaysHowLittle(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, obedient)
+	s.cli("config", "set", "language", "en")
+	if said := s.cli("backup", t.TempDir()); !regexp.MustCompile(`: 1 file, [1-9][\d.]* (B|KiB)\.`).MatchString(said) {
+		t.Error(said)
+	}
+}
+
 func TestRestoreErasesAgainWhatWasErasedSince(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, obedient)
@@ -107,6 +142,10 @@ func TestRestoreErasesAgainWhatWasErasedSince(t *testing.T) {
 	s.expect(bob, "result:")
 	eve.Say("hello")
 	s.expect(eve, "echo: hello")
+	bob.Say(order("memory", object{"action": "remember", "content": "zqmarkerqz"}))
+	s.expect(bob, "Saved")
+	bob.Say("/memory") // the chat's last message then belongs to no task
+	s.expect(bob, "zqmarkerqz")
 	s.settle()
 	archive := s.backup()
 	bob.Say("/erase")

@@ -1,7 +1,9 @@
 package backup
 
 import (
+	"errors"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/clawgate/clawgate/bus"
@@ -30,8 +32,10 @@ func keepWithdrawals(s *store.Store, staging, settingsDir, dir string, taken tim
 	}
 	c, unreadable := config.Read(settingsDir)
 	present, err := config.Read(dir)
-	w.Known = err == nil && unreadable == nil
-	for _, channel := range c.Channels.Narrow(present.Channels) {
+	_, lost := os.Stat(config.Path(dir))
+	w.Known = errors.Join(unreadable, err, lost) == nil
+	inForce := gateway.Access(present).Listed(now.People...)
+	for _, channel := range c.Channels.Narrow(present.Channels, inForce) {
 		w.Kept = append(w.Kept, "the removals from the lists of people in channels."+channel)
 	}
 	if len(w.Kept) > 0 {
@@ -39,7 +43,7 @@ func keepWithdrawals(s *store.Store, staging, settingsDir, dir string, taken tim
 			return w, err
 		}
 	}
-	kept, err := bus.New(s, gateway.Access(c), slog.New(slog.DiscardHandler)).KeepWithdrawals(then, now)
+	kept, err := bus.New(s, gateway.Access(c), slog.New(slog.DiscardHandler)).KeepWithdrawals(then, now, inForce)
 	w.Kept = append(w.Kept, kept...)
 	return w, err
 }

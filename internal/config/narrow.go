@@ -7,15 +7,16 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/channels"
+	"github.com/clawgate/clawgate/store"
 )
 
-// Narrow changes the lists of people so that they give nobody more than some
-// later ones do, and returns the channels whose lists it has changed.
-func (c Channels) Narrow(later Channels) (narrowed []string) {
+// Narrow changes the lists of people so that they give nobody more than some later ones
+// do, with the roles that are in force beside those. It returns the channels whose lists it has changed.
+func (c Channels) Narrow(later Channels, inForce []bus.Person) (narrowed []string) {
 	for field, settings := range reflect.ValueOf(c).Fields() {
 		then, now := accessIn(settings), accessIn(reflect.ValueOf(later).FieldByIndex(field.Index))
-		if then != nil && now != nil && narrow(then, *now) {
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if then != nil && now != nil && narrow(then, widened(*now, name, inForce)) {
 			narrowed = append(narrowed, name)
 		}
 	}
@@ -29,6 +30,21 @@ func accessIn(settings reflect.Value) *channels.Access {
 	}
 	access, _ := reflect.TypeAssert[*channels.Access](settings.Elem().FieldByName("Access").Addr())
 	return access
+}
+
+// widened returns a channel's lists with those of some people who are admins or members there.
+func widened(a channels.Access, channel string, people []bus.Person) channels.Access {
+	a.Admins, a.AllowFrom = slices.Clip(a.Admins), slices.Clip(a.AllowFrom)
+	for _, p := range people {
+		switch on, id := p.ID.Split(); {
+		case on != channel:
+		case p.Role == store.Admin:
+			a.Admins = append(a.Admins, channels.ID(id))
+		case p.Role == store.Member:
+			a.AllowFrom = append(a.AllowFrom, channels.ID(id))
+		}
+	}
+	return a
 }
 
 func narrow(then *channels.Access, now channels.Access) (changed bool) {
