@@ -9,7 +9,8 @@ import (
 
 const (
 	sweepEvery = 6 * time.Hour
-	// firstSweep keeps housekeeping out of the way of a start.
+	// firstLook and firstSweep keep the timer out of the way of a start's first answers.
+	firstLook  = 20 * time.Millisecond
 	firstSweep = time.Minute
 	// longestSleep bounds how late a row can be after the host was suspended or its clock was set, which timers do not notice.
 	longestSleep = time.Minute
@@ -17,7 +18,7 @@ const (
 
 // keepTime acts on rows as they fall due, and sleeps in between.
 func (b *Bus) keepTime(ctx context.Context) {
-	due, sweep := time.NewTimer(0), time.NewTimer(firstSweep)
+	due, sweep := time.NewTimer(firstLook), time.NewTimer(firstSweep)
 	defer due.Stop()
 	defer sweep.Stop()
 	var next store.Instant

@@ -32,6 +32,13 @@ func rewrap(db *gorm.DB, conn gorm.ConnPool) *gorm.DB {
 	return other
 }
 
+// WarmUp has gorm work out the types of a turn's rows, which would otherwise hold up the first. It may run beside any other call.
+func (s *Store) WarmUp() {
+	for _, row := range []any{&Task{}, &Conversation{}, &withChat[Conversation]{}, &Chat{}, &Step{}, &Outbound{}, &withChat[Outbound]{}} {
+		_ = (&gorm.Statement{DB: s.db}).Parse(row) // its first use gives the error
+	}
+}
+
 // closeStatements lets go of the file, which SQLite holds open for as long as any statement is prepared.
 func closeStatements(db *gorm.DB) (err error) {
 	prepared := db.ConnPool.(*gorm.PreparedStmtDB).Stmts

@@ -27,7 +27,8 @@ func migrate(db *sql.DB, path string) error {
 	if _, err := provider.Up(context.Background()); err != nil {
 		return fmt.Errorf("upgrade %s: %w", path, err)
 	}
-	return nil
+	_, err = db.Exec("PRAGMA wal_checkpoint") // or a start after a kill would read all that again
+	return err
 }
 
 // checkVersion refuses a database that a later release has written.

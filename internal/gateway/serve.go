@@ -34,6 +34,7 @@ func Serve(ctx context.Context, dir string, c config.Config, mode Mode, log *slo
 		return err
 	}
 	defer s.Close()
+	go s.WarmUp()
 	g, err := New(s, dir, c, mode, log)
 	if err != nil {
 		return err
