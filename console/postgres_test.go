@@ -63,6 +63,9 @@ func TestAnInstallationIsMovedWithItsOpenWorkAndNeverLeftBehind(t *testing.T) {
 	if err := store.Move(t.Context(), g.Dir, url, func(string, int64) {}); err != nil {
 		t.Fatal(err)
 	}
+	if _, err := store.Shelve(g.Dir); err != nil {
+		t.Fatal(err)
+	}
 	moved.Store(true)
 	g.Run()
 	asked.Say("Blue")

@@ -193,6 +193,7 @@ func (tab *Tab) Upload(selector, name string, content []byte) {
 	tab.t.Helper()
 	path := filepath.Join(tab.t.TempDir(), name)
 	tab.check(os.WriteFile(path, content, 0o600))
+	tab.until(selector, "document.querySelector("+must.JSON(selector)+")") // and for the script that hears of the choice
 	tab.Do(chromedp.SetUploadFiles(chromedp.CSS(selector), []string{path}))
 }
 
