@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clawgate/clawgate/internal/await"
+	"github.com/clawgate/clawgate/internal/self"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -43,6 +44,7 @@ func (b *Bus) closeRun(task TaskID, lease int, state store.TaskState) bool {
 
 // execute runs the worker, and sees to it that the task is not left running.
 func (b *Bus) execute(ctx context.Context, run *Run) {
+	self.ReserveStack()
 	defer run.release()
 	defer b.noteReturn(run)
 	if brief := run.Task.Brief; brief != nil && brief.Timeout > 0 {

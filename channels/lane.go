@@ -6,6 +6,7 @@ import (
 
 	"github.com/clawgate/clawgate/bus"
 	"github.com/clawgate/clawgate/internal/await"
+	"github.com/clawgate/clawgate/internal/self"
 )
 
 // A lane is the one goroutine that writes to a chat, for as long as there is
@@ -31,6 +32,7 @@ type lane struct {
 }
 
 func (l *lane) run(ctx context.Context) {
+	self.ReserveStack()
 	defer l.undoReactions(nil)
 	for ctx.Err() == nil {
 		if l.deliverNext(ctx) {
