@@ -49,7 +49,7 @@ func whoami(call *Invocation) (string, error) {
 	if call.ByAdmin {
 		role = d.say("an admin")
 	}
-	lines := []string{d.say("You are `%s`, %s. This chat's id is `%s`.", in.Person(), role, in.Place.Channel+":"+in.Place.Chat)}
+	lines := []string{d.say("You are `%s`, %s. This chat's id is `%s`.", in.Person(), role, in.Place.person())}
 	linked, err := d.tx.Linked(in.Person())
 	for _, other := range linked {
 		if in.Place.Direct {

@@ -154,8 +154,8 @@ func (r *responseReader) end(body *responseBody, payload []byte) *failure {
 		return brokeOff(body.Status)
 	}
 	r.started, r.usage = true, &usage{Input: body.Usage.Input, Output: body.Usage.Output, Details: body.Usage.Details}
-	for _, item := range body.Output {
-		if !r.itemized {
+	if !r.itemized {
+		for _, item := range body.Output {
 			r.addItem(item)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clawgate/clawgate/agent"
 	"github.com/clawgate/clawgate/bus"
+	"github.com/clawgate/clawgate/internal/await"
 	"github.com/clawgate/clawgate/store"
 )
 
@@ -75,9 +76,7 @@ func (s *scrubber) scrub(ctx context.Context) error {
 		return ctx.Err()
 	}
 	for !s.began.After(asked) {
-		select {
-		case <-time.After(time.Until(s.rested)):
-		case <-ctx.Done():
+		if !await.Sleep(ctx, time.Until(s.rested)) {
 			return ctx.Err()
 		}
 		began := time.Now()

@@ -58,8 +58,8 @@ func (c *Channel) registerCommands(ctx context.Context) error {
 			wanted[i].Options = []option{{discordgo.ApplicationCommandOptionString, "text", text.Excerpt(info.Usage, maxDescription-1)}}
 		}
 	}
-	var app application
-	if err := c.api.get(ctx, "look up the application", "", discordgo.EndpointApplication("@me"), &app); err != nil {
+	app, err := c.api.application(ctx)
+	if err != nil {
 		return err
 	}
 	var present []command
@@ -70,7 +70,7 @@ func (c *Channel) registerCommands(ctx context.Context) error {
 	if slices.Equal(canonical(wanted), canonical(present)) {
 		return nil
 	}
-	_, err := c.api.do(ctx, call{doing: "register the slash commands", method: http.MethodPut, endpoint: endpoint, body: wanted})
+	_, err = c.api.do(ctx, call{doing: "register the slash commands", method: http.MethodPut, endpoint: endpoint, body: wanted})
 	return err
 }
 

@@ -64,8 +64,10 @@ func (r *receiver) stayConnected(ctx context.Context) {
 func (r *receiver) awaitRemedy(ctx context.Context, fatal fatalClose) bool {
 	r.health.ofSocket(fatal)
 	for await.Sleep(ctx, operatorPause) {
-		var app application
-		if fatal.mendable && r.api.get(ctx, "look up the application", "", discordgo.EndpointApplication("@me"), &app) == nil && app.serves(r.config) {
+		if !fatal.mendable {
+			continue
+		}
+		if app, err := r.api.application(ctx); err == nil && app.serves(r.config) {
 			return true
 		}
 	}

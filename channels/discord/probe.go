@@ -23,6 +23,11 @@ type application struct {
 	Endpoint string `json:"interactions_endpoint_url"`
 }
 
+func (a *api) application(ctx context.Context) (app application, _ error) {
+	err := a.get(ctx, "look up the application", "", discordgo.EndpointApplication("@me"), &app)
+	return app, err
+}
+
 // serves reports whether the application has the intents that the settings need.
 func (a application) serves(config Config) bool {
 	return config.requireMention() || a.Flags&contentFlags != 0

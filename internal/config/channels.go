@@ -83,10 +83,10 @@ func (c Channel) Equal(other Channel) bool {
 }
 
 func withoutAccess(s settings) any {
-	copied := reflect.New(reflect.TypeOf(s)).Elem()
-	copied.Set(reflect.ValueOf(s))
-	if access := copied.FieldByName("Access"); access.IsValid() {
-		access.SetZero()
+	copied := reflect.New(reflect.TypeOf(s))
+	copied.Elem().Set(reflect.ValueOf(s))
+	if access := accessIn(copied); access != nil {
+		*access = channels.Access{}
 	}
 	return copied.Interface()
 }
